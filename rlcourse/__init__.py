@@ -5,9 +5,10 @@ Importing the package registers its Gymnasium environments. `rlcourse.deep` (Ten
 """
 
 from rlcourse import car, planning, schedules, tabular, worlds
+from rlcourse.claims import claim
 from rlcourse.model import FiniteMDP
 from rlcourse.worlds.envs import register
 
 register()
 
-__all__ = ["FiniteMDP", "car", "planning", "schedules", "tabular", "worlds"]
+__all__ = ["FiniteMDP", "car", "claim", "planning", "schedules", "tabular", "worlds"]
