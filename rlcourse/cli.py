@@ -37,10 +37,10 @@ def slides(folder: Path, notebooks: list[Path]) -> None:
         print(decks.write_deck(path, folder))
 
 
-def execute_in_place(notebooks: list[Path], refresh_studies: bool) -> None:
+def execute_in_place(notebooks: list[Path], refresh: str | None) -> None:
     """Run lectures in fresh kernels and store their outputs."""
     for path in lectures.find(notebooks):
-        seconds = execute.execute(path, refresh_studies=refresh_studies)
+        seconds = execute.execute(path, refresh=refresh)
         print(f"{path.name}: {sum(seconds):.0f} s, slowest cell {max(seconds, default=0):.0f} s")
 
 
@@ -63,7 +63,12 @@ def parser() -> argparse.ArgumentParser:
     present = command("slides", slides)
     present.add_argument("folder", type=Path)
     run = command("execute", execute_in_place)
-    run.add_argument("--refresh-studies", action="store_true", help="make stored studies anew")
+    studies = run.add_mutually_exclusive_group()
+    for flag, value, text in [
+        ("--update-studies", "stale", "remake the stored studies whose code has changed"),
+        ("--refresh-studies", "1", "remake all the stored studies"),
+    ]:
+        studies.add_argument(flag, dest="refresh", action="store_const", const=value, help=text)
     for sub in (present, run, command("figures", write_figures)):
         sub.add_argument("notebooks", nargs="*", type=Path, help="by default, the course's own")
     return top

@@ -11,6 +11,7 @@ from nbclient.exceptions import CellExecutionError
 from traitlets.config import Config
 
 from rlcourse._files import write_atomically
+from rlcourse._strict import STRICT_VARIABLE
 from rlcourse.course import lectures
 from rlcourse.experiments.storage import REFRESH_VARIABLE
 
@@ -18,8 +19,11 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 PROGRESS_BAR = re.compile(r"^.*\d+%\|.*\| .*\[.*\]$")
 
 
-def execute(path: Path, *, refresh_studies: bool = False) -> list[float]:
-    """Return the seconds that each code cell took. If a cell fails, the file is left as it was."""
+def execute(path: Path, *, refresh: str | None = None) -> list[float]:
+    """Return the seconds that each code cell took. If a cell fails, the file is left as it was.
+
+    `refresh` says which stored studies to make anew: "stale" for the stale ones, "1" for all.
+    """
     before, notebook, moments = path.read_bytes(), lectures.read(path), []
     client = NotebookClient(
         notebook,
@@ -32,8 +36,12 @@ def execute(path: Path, *, refresh_studies: bool = False) -> list[float]:
         on_cell_execute=lambda **_: moments.append(time.perf_counter()),
         on_notebook_complete=lambda **_: moments.append(time.perf_counter()),
     )
+    # The course's own lectures must be right. A student's may say whatever they now say.
+    strict = path.resolve().parent == lectures.folder()
+    env = {name: value for name, value in os.environ.items() if name != REFRESH_VARIABLE}
+    env |= {STRICT_VARIABLE: str(int(strict))} | ({REFRESH_VARIABLE: refresh} if refresh else {})
     try:
-        client.execute(env=os.environ | ({REFRESH_VARIABLE: "1"} if refresh_studies else {}))
+        client.execute(env=env)
     except CellExecutionError as error:
         raise ValueError(f"{path.name} stopped, and was left as it was. {error}") from None
     if path.read_bytes() != before:
