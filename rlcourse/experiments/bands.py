@@ -19,12 +19,21 @@ class Band:
     mean: np.ndarray
     low: np.ndarray  # NaN with a single seed, which says nothing about the spread
     high: np.ndarray
-    seeds: int  # runs in the mean
-    failed: int = 0  # further runs, which gave no finite curve
+    seeds: int  # all of them, failed or not
+    failed: int = 0
+    failed_as: float | None = None  # what a failed seed counts as
+    runs: np.ndarray | None = None  # [seed, point]
 
 
-def band(runs: ArrayLike, x: ArrayLike | None = None) -> Band:
-    """Summarise runs [seed, point], or one number per seed. A run with a NaN counts as failed.
+class CurveWithGaps(np.ndarray):
+    """An array in which NaN means "no data here". In any other, a study takes it for a failure."""
+
+
+def band(runs: ArrayLike, x: ArrayLike | None = None, *, failed_as: float | None = None) -> Band:
+    """Summarise runs [seed, point], or one number per seed.
+
+    Where a run is NaN or infinite there is no mean, since that of the survivors would flatter the
+    learner. `failed_as` says what to count instead, such as 0 for a success rate.
 
     The interval is the percentile bootstrap over seeds. With fewer than ten it runs narrow.
     """
@@ -35,30 +44,36 @@ def band(runs: ArrayLike, x: ArrayLike | None = None) -> Band:
     x = np.arange(runs.shape[1]) if x is None else np.asarray(x)
     if x.shape != runs.shape[1:]:
         raise ValueError(f"x has shape {x.shape}, but each run has {runs.shape[1]} points.")
-    good = runs[np.isfinite(runs).all(axis=1)]
-    n, (mean, low, high) = len(good), np.full((3, len(x)), np.nan)
-    if n > 0:
-        mean = good.mean(axis=0)
+    n, failed = len(runs), int(np.sum(~np.isfinite(runs).all(axis=1)))
+    runs = failures_as(runs, failed_as)
+    low, high = np.full((2, len(x)), np.nan)
     if n > 1:
         # A resample's mean is a weighted mean of the runs, so no run need be copied.
         weights = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), RESAMPLES) / n
-        blocks = np.array_split(good, len(x) // 1000 + 1, axis=1)
+        blocks = np.array_split(runs, len(x) // 1000 + 1, axis=1)
         low, high = np.hstack([np.quantile(weights @ b, [0.025, 0.975], axis=0) for b in blocks])
-    return Band(x, mean, low, high, n, len(runs) - n)
+    return Band(x, runs.mean(axis=0), low, high, n, failed, failed_as, runs)
+
+
+def failures_as(values: np.ndarray, failed_as: float | None) -> np.ndarray:
+    """Put `failed_as`, or else NaN, in place of every number that is not finite."""
+    instead = np.nan if failed_as is None else _settings.number("failed_as", failed_as)
+    return np.where(np.isfinite(values), values, instead)
 
 
 def returns_by_step(returns: ArrayLike, lengths: ArrayLike, steps: ArrayLike) -> np.ndarray:
     """Put one run's episodes on a common axis of environment steps.
 
-    Each point is the mean return of the episodes under way since the point before. A point past
-    the last finished episode repeats that episode's return.
+    Each point is the mean return of the finished episodes that were under way since the point
+    before. Where there is none, it is NaN.
     """
     returns, ends, steps = np.asarray(returns), np.cumsum(lengths), np.asarray(steps)
-    if len(returns) != len(ends) or len(ends) == 0:
-        raise ValueError("Give one length for each return, and at least one finished episode.")
+    if len(returns) != len(ends):
+        raise ValueError("Give one length for each return.")
     if (np.diff(steps) <= 0).any() or _settings.number("steps", steps[0]) < 0:
         raise ValueError("steps must be increasing numbers of steps, such as [1000, 2000, 3000].")
-    last = np.minimum(np.searchsorted(ends, steps), len(ends) - 1)
-    first = np.minimum(np.searchsorted(ends, [0, *steps[:-1]], side="right"), last)
+    first = np.searchsorted(ends, [0, *steps[:-1]], side="right")
+    after = np.minimum(np.searchsorted(ends, steps) + 1, len(ends))
     totals = np.concatenate([[0], returns.cumsum()])
-    return (totals[last + 1] - totals[first]) / (last + 1 - first)
+    counts = np.where(after > first, after - first, np.nan)
+    return ((totals[after] - totals[first]) / counts).view(CurveWithGaps)

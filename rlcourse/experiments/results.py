@@ -1,14 +1,14 @@
 """The runs of a study, as a table and as curves."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rlcourse.experiments.bands import Band, band
+from rlcourse.experiments.bands import Band, band, failures_as
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,15 +38,17 @@ class Study:
             for run in self.runs
         )
 
-    def values(self, name: str, /, **settings: Any) -> np.ndarray:
-        """Return one result as an array [seed, ...]. A failed seed is a row of NaN.
+    def values(
+        self, name: str, /, *, failed_as: float | None = None, **settings: Any
+    ) -> np.ndarray:
+        """Return one result as an array [seed, ...]. A failed seed is NaN, or else `failed_as`.
 
         Name as many settings as it takes to pick one point of the grid.
         """
         runs = self._select(settings)
         known = {key: value for run in self.runs for key, value in run.results.items()}
-        if not known:
-            raise ValueError(f"Every run failed. The first said: {runs[0].error}")
+        if not known:  # every run failed, so nothing says what shape the result has
+            return failures_as(np.full(len(runs), np.nan), failed_as)
         if name not in known:
             raise ValueError(f"No run has a result {name!r}. The results are {list(known)}.")
         shapes = {run.results[name].shape for run in runs if name in run.results}
@@ -56,23 +58,50 @@ class Study:
                 "of episodes, or put it on an axis of steps with `returns_by_step`."
             )
         missing = np.full(shapes.pop() if shapes else known[name].shape, np.nan)
+        missing = failures_as(missing, failed_as)
         return np.array([run.results.get(name, missing) for run in runs], dtype=float)
 
-    def band(self, name: str, /, *, x: ArrayLike | None = None, **settings: Any) -> Band:
-        """Return one result's mean over seeds, with its 95% bootstrap interval."""
-        return band(self.values(name, **settings), x)
+    def band(
+        self,
+        name: str,
+        /,
+        *,
+        x: ArrayLike | None = None,
+        failed_as: float | None = None,
+        **settings: Any,
+    ) -> Band:
+        """Return one result's mean over seeds, with its 95% bootstrap interval.
+
+        If a seed failed there is no mean, unless `failed_as` says what a failure counts as.
+        """
+        values = self.values(name, failed_as=failed_as, **settings)
+        failed = sum(bool(run.error) for run in self._select(settings))
+        if values.ndim == 1 and failed == len(values) and x is not None:
+            values = np.repeat(values[:, np.newaxis], np.size(x), axis=1)
+        return replace(band(values, x), failed=failed, failed_as=failed_as)
 
     def bands(
-        self, name: str, /, *, by: str, x: ArrayLike | None = None, **settings: Any
+        self,
+        name: str,
+        /,
+        *,
+        by: str,
+        x: ArrayLike | None = None,
+        failed_as: float | None = None,
+        **settings: Any,
     ) -> dict[str, Band]:
         """Return a band for each value of the setting `by`, labelled for `plots.curves`."""
         self._check_names([by])
-        choices = {str(run.settings[by]): run.settings[by] for run in self.runs}
+        values = list({id(run.settings[by]): run.settings[by] for run in self.runs}.values())
+        values = [v for i, v in enumerate(values) if not any(same(v, u) for u in values[:i])]
+        labels = [
+            v if isinstance(v, str) else f"{by} = {getattr(v, '__name__', v)}" for v in values
+        ]
         return {
-            text if isinstance(value, str) else f"{by} = {text}": self.band(
-                name, x=x, **settings, **{by: value}
+            label + (f" (no. {i + 1})" if labels.count(label) > 1 else ""): self.band(
+                name, x=x, failed_as=failed_as, **settings, **{by: value}
             )
-            for text, value in choices.items()
+            for i, (label, value) in enumerate(zip(labels, values, strict=True))
         }
 
     def _select(self, settings: dict[str, Any]) -> list[Run]:
@@ -80,12 +109,12 @@ class Study:
         runs = [
             run
             for run in self.runs
-            if all(_same(run.settings[name], value) for name, value in settings.items())
+            if all(same(run.settings[name], value) for name, value in settings.items())
         ]
         if not runs:
             raise ValueError(f"No run has the settings {settings}.")
         for name, value in runs[0].settings.items():
-            if not all(_same(run.settings[name], value) for run in runs):
+            if not all(same(run.settings[name], value) for run in runs):
                 raise ValueError(f"These runs differ in {name}. Pick one, as in {name}={value!r}.")
         return runs
 
@@ -101,7 +130,14 @@ class Study:
         return f"Study({len(self.runs)} runs, {failed} failed{unfinished})"
 
 
-def _same(one: Any, other: Any) -> bool:
+def same(one: Any, other: Any) -> bool:
+    """Compare two settings, which may hold arrays."""
+    if one is other:
+        return True
     if isinstance(one, np.ndarray) or isinstance(other, np.ndarray):
         return np.array_equal(one, other)
-    return bool(one == other)
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(same(one[key], other[key]) for key in one)
+    if isinstance(one, list | tuple) and type(one) is type(other):
+        return len(one) == len(other) and all(map(same, one, other))
+    return bool(np.all(one == other))

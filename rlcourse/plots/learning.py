@@ -31,7 +31,8 @@ def curves(
 ) -> Axes:
     """Draw {label: Band, or array [seed, point]} as means with their 95% confidence intervals.
 
-    `x` gives the points' positions, and `log` makes the y axis logarithmic.
+    `x` gives the points' positions, and `log` makes the y axis logarithmic. Failed seeds leave no
+    mean, so the single runs are drawn, unless the Band was made with `failed_as`.
     """
     bands = {label: _band(label, run, x) for label, run in _labelled(runs).items()}
     ax = axes_or_new(ax, 8, 5.2)
@@ -39,7 +40,12 @@ def curves(
     for (label, (band, at)), colour, dashes in zip(bands.items(), cycle(SERIES), cycle(DASHES)):
         (line,) = ax.plot(at, band.mean, color=colour, ls=dashes, label=label)
         ax.fill_between(at, band.low, band.high, color=colour, alpha=0.2, lw=0)
-        failed = f"{band.failed} more failed" if band.failed else "0 failed"
+        failed = f"{band.failed} failed"
+        if band.failed and band.failed_as is not None:
+            failed += f", counted as {band.failed_as:g}"
+        elif band.failed and band.runs is not None:
+            ax.plot(at, band.runs.T, color=colour, lw=0.7, alpha=0.6)
+            failed += ": each run drawn"
         entries.append((line, f"{label} ({_seeds(band.seeds)}, {failed})"))
     if log:
         ax.set_yscale("log")

@@ -1,10 +1,9 @@
 """One decorator that puts a student's own loop on the compiled path."""
 
-import dis
 import functools
 import inspect
-from collections.abc import Callable
-from types import CodeType
+import random
+from collections.abc import Hashable
 from typing import Any
 
 import gymnasium
@@ -12,6 +11,7 @@ import numba
 import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
+from rlcourse._outer import outer_values
 from rlcourse.model import FiniteMDP
 from rlcourse.tabular._world import table_of
 
@@ -22,6 +22,14 @@ argument, for reset, step, .n_states and .n_actions). A function of yours that i
 @compiled too. The compiler said:
 
 {reason}"""
+GLOBAL_RANDOM = """\
+{name} uses {culprit}. Compiled code has a global generator of its own, so its results would \
+differ from plain Python's. Pass in rng = np.random.default_rng(seed), and draw from rng."""
+GLOBAL_GENERATORS = (np.random.RandomState, random.Random)
+MOST_KEPT = 256
+
+# By code and outer values, so that the copies which a study makes of a function compile once.
+_kept: dict[Any, tuple["compiled", Any]] = {}
 
 
 class compiled:
@@ -32,12 +40,9 @@ class compiled:
     `.python` is the undecorated function, for debugging.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Any, options: dict[str, Any] | None = None) -> None:
         functools.update_wrapper(self, function)
-        self.python, self._signature = function, inspect.signature(function)
-        self._names = sorted(_global_names(function.__code__))
-        self._frozen: list[Any] = []
-        self._dispatcher: Any = None
+        self.python, self._options = function, options or {"boundscheck": True, "nogil": True}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         call = self._signature.bind(*args, **kwargs)
@@ -48,6 +53,13 @@ class compiled:
             message = CANNOT_COMPILE.format(name=self.python.__name__, reason=error)
             raise TypeError(message) from None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return compiled, (self.python, self._options)
+
+    @functools.cached_property
+    def _signature(self) -> inspect.Signature:
+        return inspect.signature(self.python)
+
     @property
     def _numba_type_(self) -> Any:
         """What Numba asks for when another compiled function calls this one."""
@@ -55,26 +67,40 @@ class compiled:
 
     def _current(self) -> Any:
         """Numba freezes the outer variables that code reads, so compile anew if one has changed."""
-        outer = [self.python.__globals__.get(name) for name in self._names]
-        outer += [cell.cell_contents for cell in self.python.__closure__ or ()]
-        frozen = [_snapshot(value) for value in outer if value is not self]
-        if self._dispatcher is None or frozen != self._frozen:
-            self._dispatcher = numba.njit(boundscheck=True, nogil=True)(self.python)
-            self._frozen = frozen
-        return self._dispatcher
+        key = self._key()
+        source, dispatcher = _kept.get(key, (None, None))
+        # For new argument types Numba reads the source's outer values again, so they must hold.
+        if source is None or (source is not self and source._key() != key):
+            self._refuse_global_random()
+            if len(_kept) >= MOST_KEPT:
+                del _kept[next(iter(_kept))]
+            options: Any = self._options | {"nopython": True}
+            dispatcher = numba.jit(**options)(self.python)
+            _kept[key] = self, dispatcher
+        return dispatcher
+
+    def _key(self, *callers: "compiled") -> Any:
+        if self in callers:
+            return self.python.__code__
+        outer = [value for value, _ in outer_values(self.python).values()]
+        frozen = _snapshot((*outer, self.python.__defaults__), (self, *callers))
+        return self.python.__code__, repr(self._options), frozen
+
+    def _refuse_global_random(self) -> None:
+        for name, (value, modules) in outer_values(self.python).items():
+            drawn = isinstance(getattr(value, "__self__", None), GLOBAL_GENERATORS)
+            if drawn or value is np.random.seed or random in modules:
+                raise TypeError(GLOBAL_RANDOM.format(name=self.python.__name__, culprit=name))
 
 
-def _global_names(code: CodeType) -> set[str]:
-    names = {op.argval for op in dis.get_instructions(code) if op.opname == "LOAD_GLOBAL"}
-    return names.union(*(_global_names(c) for c in code.co_consts if isinstance(c, CodeType)))
-
-
-def _snapshot(value: Any) -> Any:
+def _snapshot(value: Any, callers: tuple[compiled, ...]) -> Any:
     if isinstance(value, compiled):
-        return value._current()
+        return value._key(*callers)
     if isinstance(value, np.ndarray):
         return value.dtype, value.shape, value.tobytes()
-    return [_snapshot(part) for part in value] if isinstance(value, tuple) else (type(value), value)
+    if isinstance(value, tuple):
+        return getattr(value, "_fields", ()), *(_snapshot(part, callers) for part in value)
+    return type(value), value if isinstance(value, Hashable) else id(value)
 
 
 def _as_argument(value: Any) -> Any:

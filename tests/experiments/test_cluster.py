@@ -1,6 +1,7 @@
 import importlib
 import os
 
+import dask
 import joblib
 from dask.distributed import Client, LocalCluster
 
@@ -15,12 +16,20 @@ def test_the_same_call_runs_on_a_dask_cluster():
     call = dict(seeds=4, grid={"alpha": [0.1, 0.5]}, progress=False)
     here = experiments.study(learner, workers=1, **call).table
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **local) as cluster, Client(cluster) as client:
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),  # to restart less
+        LocalCluster(n_workers=2, **local) as cluster,
+        Client(cluster) as client,
+    ):
         # A worker that imports while it unpacks a task stops answering the scheduler meanwhile.
         client.run(lambda: bool(importlib.import_module("rlcourse.experiments")))
         with joblib.parallel_config(backend="dask"):
             there = experiments.study(learner, **call).table
-        workers = set(client.run(os.getpid).values())
+            workers = set(client.run(os.getpid).values())
+            fatal = experiments.study(
+                lambda seed: os._exit(1) if seed == 2 else seed, seeds=6, progress=False
+            ).table
     assert set(there.process.dropna()) <= workers
     assert there.drop(columns="process").equals(here.drop(columns="process"))
     assert there.failed.sum() == 2
+    assert fatal.seed[fatal.failed].tolist() == [2] and fatal.result.sum() == 13

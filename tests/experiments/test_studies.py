@@ -1,7 +1,10 @@
-import shutil
-from pathlib import Path
+import os
+import time
 
+import gymnasium
+import joblib
 import numpy as np
+import psutil
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
@@ -32,7 +35,9 @@ def test_failed_seeds_are_counted():
     assert "ZeroDivisionError" in result.table.error[0]
     assert_array_equal(result.values("score"), [np.nan, np.nan, 3, 2])
     curve = result.band("curve")
-    assert (curve.seeds, curve.failed, curve.mean.tolist()) == (2, 2, [1, 2.5])
+    assert (curve.seeds, curve.failed) == (4, 2) and np.isnan(curve.mean).all()
+    assert result.band("curve", failed_as=0).mean.tolist() == [0.5, 1.25]
+    assert result.values("score", failed_as=0).mean() == 1.25
 
 
 def test_an_interrupt_keeps_finished_runs():
@@ -50,6 +55,10 @@ def test_an_interrupt_keeps_finished_runs():
     ("settings", "problem"),
     [
         ({"seeds": [1, 1]}, "twice"),
+        ({"grid": {"alpha": [1, 0.5, 1.0]}}, "twice"),
+        ({"grid": {"alpha": [np.ones(2), np.ones(2)]}}, "twice"),
+        ({"grid": {"alpha": [worlds.rooms(), worlds.rooms()]}}, "twice"),
+        ({"grid": {"alpha": [1]}, "alpha": 1}, "both"),
         ({"seeds": 10**12}, "runs"),
         ({"grid": {"alpha": 0.1}}, "list of values"),
         ({"grid": {"aplha": [0.1]}}, "aplha"),
@@ -72,40 +81,137 @@ def test_the_band_is_a_confidence_interval_for_the_mean():
 def test_returns_by_step():
     curve = experiments.returns_by_step([1, 3, 10], [2, 2, 6], [4, 6, 8, 12])
     assert curve.tolist() == [2, 10, 10, 10]
+    assert_array_equal(experiments.returns_by_step([7], [5], [10, 10**5]), [7, np.nan])
+    assert np.isnan(experiments.returns_by_step([], [], [10, 20])).all()
 
 
-def third(seed, scale):
-    return {"value": scale / 3 / seed}
+def test_a_curve_that_ends_early_is_no_failure():
+    def learner(seed):
+        return experiments.returns_by_step([seed], [5 + 10 * seed], [10, 20])
+
+    curve = experiments.study(learner, seeds=2, workers=1, progress=False).band("result")
+    assert curve.failed == 0
+    assert_array_equal(curve.mean, [0.5, np.nan])
 
 
-def test_a_stored_study_is_read_back_and_goes_stale(tmp_path):
-    path, call = tmp_path / "study.json", dict(seeds=3, workers=1)
-    made = experiments.stored_study(path, third, scale=1, **call)
-    assert_array_equal(made.values("value"), [np.nan, 0.333333, 0.166667])
-    path.write_text(path.read_text().replace("0.333333", "7"))
-    assert experiments.stored_study(path, third, scale=1, **call).values("value")[1] == 7
-
-    def other(seed, scale):
-        return 0
-
-    with pytest.raises(experiments.StaleStudyError, match="different settings"):
-        experiments.stored_study(path, third, scale=2, **call)
-    with pytest.raises(experiments.StaleStudyError, match="different code"):
-        experiments.stored_study(path, other, scale=1, **call)
-    again = experiments.stored_study(path, third, scale=3, refresh=True, **call)
-    assert again.values("value")[1] == 1
+each_way = pytest.mark.parametrize("workers", [1, 2])
+VISITS = []
 
 
-@pytest.mark.parametrize("text", ['{"format":1,"rec', "[]", '{"format":2,"recipe":0,"runs":0}'])
-def test_a_foreign_file_is_refused_and_left_alone(tmp_path, text):
-    (tmp_path / "study.json").write_text(text)
-    with pytest.raises(ValueError, match="not a stored study|newer"):
-        experiments.stored_study(tmp_path / "study.json", third, scale=1)
-    assert (tmp_path / "study.json").read_text() == text
+def test_worlds_that_print_alike_get_a_band_each():
+    grids = [worlds.gridworld(slip=slip) for slip in (0, 0.3, 0.6)]
+    call = dict(seeds=3, grid={"world": grids}, gamma=1, workers=1, progress=False)
+    bands = experiments.study(tabular.q_learning, **call).bands("mean_return", by="world")
+    means = [band.mean[0] for band in bands.values()]
+    assert len(means) == 3 and means == sorted(means, reverse=True)
 
 
-def test_a_study_of_format_1_opens(tmp_path):
-    path = shutil.copy(Path(__file__).with_name("study_format_1.json"), tmp_path)
-    stored = experiments.stored_study(path, third, seeds=3, grid={"scale": [3]})
-    assert_array_equal(stored.values("value", scale=3), [np.nan, 1, 0.5])
-    assert stored.table.error[0].startswith("ZeroDivisionError")
+@each_way
+@pytest.mark.parametrize("size", [1, 300_000])
+def test_each_run_has_its_own_settings_and_globals(workers, size):
+    class Tally:
+        total = 0
+
+    def learner(seed, Q, world, memory=[]):  # noqa: B006
+        Q += 1
+        Tally.total += 1
+        VISITS.append(seed)
+        memory.append(seed)
+        world.time_limit = (world.time_limit or 0) + 1
+        return [Q[0], Tally.total, len(VISITS), len(memory), world.time_limit]
+
+    Q, world = np.zeros(size), worlds.gridworld()
+    result = experiments.study(learner, seeds=4, Q=Q, world=world, workers=workers, progress=False)
+    assert (result.values("result") == 1).all()
+    assert (Q[0], Tally.total, VISITS, world.time_limit) == (0, 0, [], None)
+
+
+@each_way
+def test_each_run_has_its_own_environment(workers):
+    def make():
+        return gymnasium.wrappers.NormalizeReward(worlds.gridworld().to_env())
+
+    call = dict(gamma=0.9, episodes=20)
+    result = experiments.study(
+        tabular.q_learning, seeds=3, world=make(), workers=workers, progress=False, **call
+    )
+    assert_array_equal(
+        result.values("returns")[2], tabular.q_learning(make(), seed=2, **call).returns
+    )
+
+
+@each_way
+def test_an_id_registered_here_works(workers, monkeypatch):
+    class Once(gymnasium.Env):
+        observation_space = action_space = gymnasium.spaces.Discrete(2)
+
+        def reset(self, *, seed=None, options=None):
+            return super().reset(seed=seed) or (0, {})
+
+        def step(self, a):
+            return 1, pay, True, False, {}
+
+    spec = gymnasium.envs.registration.EnvSpec("Once-v0", Once)
+    monkeypatch.setitem(gymnasium.registry, "Once-v0", spec)
+    for pay in (3, 4):
+        call = dict(world="Once-v0", gamma=1, episodes=2, workers=workers, progress=False)
+        assert (experiments.study(tabular.q_learning, **call).table.mean_return == pay).all()
+    assert gymnasium.registry["Once-v0"] is spec
+
+
+def test_a_dead_worker_costs_one_run():
+    def learner(seed):
+        if seed == 13:
+            os._exit(1)
+        return seed
+
+    table = experiments.study(learner, seeds=20, workers=2, progress=False).table
+    assert table.seed[table.failed].tolist() == [13] and "WorkerDied" in table.error[13]
+    assert table.result.sum() == sum(range(20)) - 13
+
+
+def test_the_stop_button_ends_the_workers_runs(press_stop, tmp_path):
+    def learner(seed):
+        (tmp_path / str(os.getpid())).touch()
+        time.sleep(600 * (seed > 1))
+        return seed
+
+    experiments.study(learner, seeds=2, workers=2, progress=False)
+    press_stop(2)
+    with pytest.warns(UserWarning, match="Interrupted"):
+        assert experiments.study(learner, workers=2, progress=False).unfinished >= 8
+    assert not [path for path in tmp_path.iterdir() if psutil.pid_exists(int(path.name))]
+
+
+@each_way
+@pytest.mark.parametrize(
+    ("learner", "error"),
+    [
+        (lambda seed: missing, NameError),  # noqa: F821
+        (lambda seed: [1][seed], IndexError),
+        (lambda seed: tabular.q_learning(worlds.rooms(), gamma=1, aplha=1), TypeError),
+        (lambda seed: tabular.q_learning(worlds.rooms(), gamma=2), ValueError),
+        (lambda seed: "text", TypeError),
+        (lambda seed: seed / 0, ZeroDivisionError),
+    ],
+)
+def test_a_mistake_in_the_program_is_raised(learner, error, workers):
+    with pytest.raises(error):
+        experiments.study(learner, seeds=2, workers=workers, progress=False)
+
+
+def test_a_learner_may_give_up():
+    class Stuck(Exception):
+        pass
+
+    def learner(seed):
+        raise [Stuck(), RuntimeError("no progress"), OverflowError()][seed]
+
+    result = experiments.study(learner, seeds=3, workers=1, progress=False)
+    assert result.table.failed.all() and result.band("score", failed_as=0).mean == 0
+
+
+def test_a_sequential_backend_keeps_the_runs_here():
+    with joblib.parallel_config(backend="sequential"):
+        result = experiments.study(lambda seed: os.getpid(), seeds=2, progress=False)
+    assert set(result.table.result) == {os.getpid()}

@@ -7,9 +7,13 @@ from rlcourse import experiments, plots
 
 
 def test_curves_say_what_the_band_is_and_count_failures(legend):
-    ax = plots.curves({"_a": [[0, 2], [2, 4], [np.nan, 9]]}, x=[10, 20], optimum=5)
-    assert ax.lines[0].get_xydata().tolist() == [[10, 1], [20, 3]]
-    assert legend(ax) == ["_a (2 seeds, 1 more failed)", "optimum"]
+    runs = [[1, 2], [2, 4], [np.nan, 9]]
+    ax = plots.curves({"_a": runs}, x=[10, 20], optimum=5)
+    np.testing.assert_array_equal([line.get_ydata() for line in ax.lines[:4]], [[np.nan, 5], *runs])
+    assert legend(ax) == ["_a (3 seeds, 1 failed: each run drawn)", "optimum"]
+    ax = plots.curves({"a": experiments.band(runs, failed_as=0)}, x=[10, 20])
+    assert ax.lines[0].get_xydata().tolist() == [[10, 1], [20, 5]]
+    assert legend(ax) == ["a (3 seeds, 1 failed, counted as 0)"]
     assert "95% confidence interval" in ax.get_legend().get_title().get_text()
 
 

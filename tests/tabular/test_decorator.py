@@ -1,3 +1,6 @@
+import random
+import types
+
 import gymnasium
 import numpy as np
 import pytest
@@ -85,3 +88,19 @@ def test_it_travels_to_the_workers_of_a_study():
 
     one, two = (experiments.study(run, seeds=3, workers=n, progress=False) for n in (1, 2))
     assert np.array_equal(one.values("result"), two.values("result"))
+
+
+def test_a_modules_attribute_is_read_as_it_is_now():
+    config = types.ModuleType("config")
+    discount = compiled(lambda r: config.GAMMA * r)
+    for config.GAMMA in (0.9, 0.5):
+        assert discount(10) == 10 * config.GAMMA
+
+
+@pytest.mark.parametrize(
+    "function",
+    [lambda: np.random.seed(0), lambda: np.random.rand(), lambda: random.random()],  # noqa: NPY002
+)
+def test_a_global_generator_is_refused(function):
+    with pytest.raises(TypeError, match="draw from rng"):
+        compiled(function)()
