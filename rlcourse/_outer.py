@@ -21,7 +21,7 @@ def outer_values(function: FunctionType) -> dict[str, Outer]:
             scopes[True][name] = cell.cell_contents
     found = {}
     for enclosed, first, *attributes in _dotted_names(function.__code__):
-        if first not in scopes[enclosed]:
+        if first not in scopes[enclosed] or first == "__class__":  # only some super()s load it
             continue
         name, value, modules = first, scopes[enclosed][first], []
         for attribute in attributes:
