@@ -1,31 +1,74 @@
 """The `rlcourse` command."""
 
 import argparse
+import io
+import os
+import shlex
 import sys
+import textwrap
 from pathlib import Path
 from urllib.parse import quote
 
-from rlcourse.course import copies, decks, execute, figures, lectures
+from rlcourse.course import cells, copies, decks, execute, figures, lectures, places, record
 
-OWN_COPY = Path("my-course")
+LAUNCHER_VARIABLE = "RLCOURSE_LAUNCHER"  # the path of run.py, if that started this command
 
 
-def copy(folder: Path) -> None:
-    """Make your own copy of the lectures, or update it. Edited files are never overwritten."""
-    written, kept = copies.copy_course(lectures.folder(), folder)
-    print(f"Wrote {len(written)} files to {folder}.")
-    for name in kept:
-        print(f"Kept your {name}. For the course's version, rename yours and copy again.")
+def copy(folder: Path | None) -> None:
+    """Make your own copy of the lectures, or update it. Your edits are never overwritten."""
+    folder = folder or places.copy(_home())
+    is_new = not (folder / record.RECORD).exists()
+    report = copies.Copy(lectures.folder(), folder).update()
+    print(f"{'Made your copy of the course in' if is_new else 'Your course:'} {folder.resolve()}")
+    for verb, files in [("Added", [] if is_new else report.added), ("Updated", report.updated)]:
+        if files:
+            print(textwrap.fill(f"{verb} {', '.join(files)}", 100, subsequent_indent="  "))
+    for note in report.notes:
+        print(note)
+    for file in report.behind:
+        print(f"The course has a newer {file}. You edited yours, so it stays as it is.")
+        print(f"  See the change:              {_advice('diff', folder / file)}")
+        print(f"  Take it, keeping your edits: {_advice('merge', folder / file)}")
+
+
+def diff(lecture: Path) -> None:
+    """Show what the course's newer version would change in a lecture that you edited."""
+    mine, path = _in_a_copy(lecture)
+    if mine.is_behind(path.name):
+        print(*cells.difference(lectures.read(path), mine.merged(path.name)[0]), sep="\n")
+    else:
+        print("The course has no newer version of it.")
+
+
+def merge(lecture: Path) -> None:
+    """Take the course's newer version of a lecture, keeping your edits and a backup."""
+    mine, path = _in_a_copy(lecture)
+    if not mine.is_behind(path.name):
+        print("The course has no newer version of it.")
+        return
+    clashes, backup = mine.merge(path.name), mine.backup.absolute() / path.name
+    print(f"Merged. Your version as it was, outputs and all, is {backup}")
+    if clashes:
+        print(
+            f"The course has also changed {clashes} of the cells that you edited. "
+            'Yours are kept as text, headed "Your version".'
+        )
+    print("Open the lecture (if it is open: File > Reload Notebook from Disk), and Run All.")
 
 
 def lab(folder: Path | None) -> None:
-    """Open a folder of lectures in JupyterLab; by default your own copy, ./my-course."""
+    """Open a folder of lectures in JupyterLab; by default your own copy, which is updated."""
     from jupyterlab.labapp import LabApp  # slow to import, and only needed here
 
     if folder is None:
-        folder = Path() if Path(copies.RECORD).exists() else OWN_COPY
-        copy(folder)
-    first = lectures.find([folder])[0].resolve()
+        copy(folder := places.copy(_home()))
+    else:
+        print(f"Lectures in {folder.resolve()}")
+    sys.stdout.flush()
+    first = lectures.find([folder])[0].absolute()
+    # JupyterLab's terminals have the `rlcourse` command, and no need of run.py.
+    os.environ.pop(LAUNCHER_VARIABLE, None)
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     # Jupyter's own defaults keep its token and listen on loopback only.
     page = f"/lab/tree/{quote(first.name)}"
     LabApp.launch_instance([f"--ServerApp.root_dir={first.parent}", f"--LabApp.default_url={page}"])
@@ -33,20 +76,60 @@ def lab(folder: Path | None) -> None:
 
 def slides(folder: Path, notebooks: list[Path]) -> None:
     """Write one self-contained HTML deck per lecture into a folder."""
-    for path in lectures.find(notebooks):
+    for path in _chosen(notebooks):
         print(decks.write_deck(path, folder))
 
 
 def execute_in_place(notebooks: list[Path], refresh: str | None) -> None:
     """Run lectures in fresh kernels and store their outputs."""
-    for path in lectures.find(notebooks):
+    if not places.course(_home()) and not (notebooks and all(map(Path.exists, notebooks))):
+        raise ValueError("There are no such lectures here. Go to your copy, or give their path.")
+    for path in _chosen(notebooks):
         seconds = execute.execute(path, refresh=refresh)
         print(f"{path.name}: {sum(seconds):.0f} s, slowest cell {max(seconds, default=0):.0f} s")
 
 
 def write_figures(notebooks: list[Path]) -> None:
-    """Write the lectures' key figures into ./figures."""
-    print(f"Wrote {figures.write_figures(lectures.find(notebooks), Path('figures'))} figures.")
+    """Write the lectures' key figures into the course's `figures` folder."""
+    paths = _chosen(notebooks)
+    folder = places.figures(paths[0], named=bool(notebooks))
+    print(f"Wrote {figures.write_figures(paths, folder)} figures to {folder.resolve()}")
+
+
+def _home() -> Path | None:
+    launcher = os.environ.get(LAUNCHER_VARIABLE)
+    return Path(launcher).parent if launcher else None
+
+
+def _chosen(notebooks: list[Path]) -> list[Path]:
+    """Find the notebooks that the user means, and say where they are."""
+    paths = places.notebooks(notebooks, places.course(_home()) or lectures.folder())
+    for folder in dict.fromkeys(path.absolute().parent.resolve() for path in paths):
+        print(f"Lectures in {folder}", flush=True)
+    return paths
+
+
+def _in_a_copy(lecture: Path) -> tuple[copies.Copy, Path]:
+    path, *others = places.notebooks([lecture], places.copy(_home()))
+    if others or not (path.parent / record.RECORD).exists():
+        raise ValueError(f"{lecture} is not one lecture in a copy of the course.")
+    print(f"Your lecture: {path.absolute()}")
+    return copies.Copy(lectures.folder(), path.parent), path
+
+
+def _advice(command: str, path: Path) -> str:
+    """Spell a command so that it works where the user is, and as they started this one."""
+    launcher = os.environ.get(LAUNCHER_VARIABLE)
+    start = ["python", _nearby(Path(launcher))] if launcher else ["rlcourse"]
+    words = [*start, command, _nearby(path)]
+    if os.name == "nt":
+        return " ".join(f'"{word}"' if " " in word else word for word in words)
+    return shlex.join(words)
+
+
+def _nearby(path: Path) -> str:
+    path = path.absolute()
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -58,8 +141,10 @@ def parser() -> argparse.ArgumentParser:
         sub.set_defaults(run=run)
         return sub
 
-    command("lab", lab).add_argument("folder", nargs="?", type=Path)
-    command("copy", copy).add_argument("folder", type=Path)
+    for sub in (command("lab", lab), command("copy", copy)):
+        sub.add_argument("folder", nargs="?", type=Path, help="by default, my-course")
+    for sub in (command("diff", diff), command("merge", merge)):
+        sub.add_argument("lecture", type=Path, help="its path, name or number")
     present = command("slides", slides)
     present.add_argument("folder", type=Path)
     run = command("execute", execute_in_place)
@@ -70,13 +155,18 @@ def parser() -> argparse.ArgumentParser:
     ]:
         studies.add_argument(flag, dest="refresh", action="store_const", const=value, help=text)
     for sub in (present, run, command("figures", write_figures)):
-        sub.add_argument("notebooks", nargs="*", type=Path, help="by default, the course's own")
+        text = "paths, names or numbers; by default, all of the course that you are in"
+        sub.add_argument("notebooks", nargs="*", type=Path, help=text)
     return top
 
 
 def main(argv: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a lecture has signs that a locale may lack
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = vars(parser().parse_args(argv))
     try:
         arguments.pop("run")(**arguments)
     except (OSError, ValueError) as error:
         sys.exit(f"rlcourse: {error}")
+    except KeyboardInterrupt:
+        sys.exit("rlcourse: Stopped. No file is half-written.")

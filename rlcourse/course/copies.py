@@ -1,46 +1,219 @@
-"""A student's own copy of the lectures."""
+"""A student's own copy of the lectures, and how it follows the course without losing work."""
 
-import hashlib
-import json
+import itertools
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from rlcourse._files import write_atomically
-from rlcourse.course import lectures
+import nbformat
 
-RECORD = ".rlcourse-copy.json"  # the digest of each file as it was handed out
+from rlcourse._files import check_writable, write_atomically
+from rlcourse.course import cells, lectures, record
+from rlcourse.course.record import digest
+from rlcourse.experiments import storage
 
 
-def copy_course(source: Path, target: Path) -> tuple[list[str], list[str]]:
-    """Copy what is missing or untouched; return the names (written, kept because edited)."""
-    if target.resolve().is_relative_to(source.resolve()):
-        raise ValueError(f"{target} is the course's own folder. Choose another for your copy.")
-    record, written, kept = _read_record(target), [], []
-    for path in [*lectures.find([source]), *sorted(source.glob("data/*"))]:
-        name, content = path.relative_to(source).as_posix(), path.read_bytes()
-        theirs = _digest((target / name).read_bytes()) if (target / name).exists() else None
-        if theirs not in (None, _digest(content)):
-            if theirs != record.get(name):
-                kept.append(name)
+@dataclass
+class Report:
+    """What became of a copy's files, by the student's names for them."""
+
+    added: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    behind: list[str] = field(default_factory=list)  # edited, and the course has a newer version
+    notes: list[str] = field(default_factory=list)
+
+
+class Copy:
+    """The lectures of `source` as a student has them in `folder`. Make one for each command."""
+
+    def __init__(self, source: Path, folder: Path) -> None:
+        if folder.resolve().is_relative_to(source.resolve()):
+            raise ValueError(f"{folder} is the course's own folder. Choose another for your copy.")
+        self.source, self.folder = source, folder
+        self.names = [path.name for path in lectures.find([source])]
+        self.record, self.report = record.read(folder), Report()
+
+    def update(self) -> Report:
+        """Add what is missing, and update every lecture whose cells were not edited."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        edited = set(self.names)  # until each proves otherwise
+        try:
+            self._follow_the_courses_renames()
+            self._follow_the_students_renames()
+            for name in self.names:
+                with self._or_note(self.record.file(name)):
+                    if self._update_lecture(name):
+                        edited.remove(name)
+            numbers = set(map(lectures.number, edited))
+            for name in self._data():
+                with self._or_note(name):
+                    self._update_data(name, needed=lectures.number(name) in numbers)
+        finally:
+            self.record.write(self.folder)
+        return self.report
+
+    def merged(self, file: str) -> tuple[nbformat.NotebookNode, int]:
+        """Return the course's lecture with the student's edits, and how many of them clashed."""
+        name = self._name_of(file)
+        mine, new = lectures.read(self.folder / file), lectures.read(self.source / name)
+        return cells.merge(self.record.versions.get(name, []), mine, new)
+
+    def is_behind(self, file: str) -> bool:
+        """Say whether the course's cells differ both from those handed out and from the file's."""
+        name = self._name_of(file)
+        known = [self.record.versions.get(name, []), _version(self.folder / file)]
+        return cells.digests(_version(self.source / name)) not in map(cells.digests, known)
+
+    def merge(self, file: str) -> int:
+        """Back the lecture up with its data, then merge it. Return how many cells clashed."""
+        name, (notebook, clashes) = self._name_of(file), self.merged(file)
+        check_writable(self.folder / file)
+        self._back_up(file)
+        for path in self.folder.glob(f"data/{lectures.number(name)}_*"):
+            if path.is_file():
+                self._back_up(f"data/{path.name}")
+        lectures.write(notebook, self.folder / file)
+        try:
+            self._note_lecture(name)
+            for data in self._data():
+                if lectures.number(data) == lectures.number(name):
+                    self._update_data(data, needed=False)
+        finally:
+            self.record.write(self.folder)
+        return clashes
+
+    @cached_property
+    def backup(self) -> Path:
+        """A new folder, for the files that this command must not lose."""
+        folders = (self.folder / "backups" / str(n) for n in itertools.count(1))
+        return next(folder for folder in folders if not folder.exists())
+
+    def _update_lecture(self, name: str) -> bool:
+        """Return whether the student's cells are now the course's."""
+        file, content = self.record.file(name), (self.source / name).read_bytes()
+        path, handed_out = self.folder / file, self.record.digests.get(name)
+        if not path.exists():
+            write_atomically(path, content)
+            self.report.added.append(file)
+        elif path.read_bytes() != content:
+            mine, base = cells.digests(_version(path)), self.record.versions.get(name)
+            unedited = digest(path.read_bytes()) == handed_out or (
+                base is not None and mine == cells.digests(base)
+            )
+            if unedited and digest(content) != handed_out:
+                write_atomically(path, content)
+                self.report.updated.append(file)
+            elif mine != cells.digests(_version(self.source / name)):
+                if self.is_behind(file):
+                    self.report.behind.append(file)
+                else:
+                    self._note_lecture(name)
+                return False
+        self._note_lecture(name)
+        return True
+
+    def _update_data(self, name: str, *, needed: bool) -> None:
+        """`needed` says that an edited lecture may still read the student's file."""
+        path, content = self.folder / name, (self.source / name).read_bytes()
+        handed_out = self.record.digests.get(name)
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            write_atomically(path, content)
+            self.report.added.append(name)
+        elif digest(content) not in (handed_out, theirs := digest(path.read_bytes())):
+            if not storage.set_aside(path):
+                if needed:
+                    return
+                if theirs != handed_out:
+                    self.report.notes.append(f"Your {name} is now {self._back_up(name)}.")
+            write_atomically(path, content)
+            self.report.updated.append(name)
+        self.record.digests[name] = digest(content)
+
+    def _follow_the_courses_renames(self) -> None:
+        """A lecture that left the course lives on in a new one with its number or its cells."""
+        known = self.record
+        for old in [name for name in known.digests if name not in self.names]:
+            if not old.endswith(".ipynb"):
                 continue
-            # An edited lecture needs the stored studies that it came with: NN_*, like itself.
-            if any(edited.startswith(path.name[:3]) for edited in kept):
+            fresh = [name for name in self.names if name not in known.digests]
+            alike = [name for name in fresh if lectures.number(name) == lectures.number(old)]
+            new = _most_alike(known.versions.get(old, []), self.source, fresh)
+            if not (new := new or next(iter(alike), None)):
                 continue
-        if theirs != _digest(content):
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(target / name, content)
-            written.append(name)
-        record[name] = _digest(content)
-    write_atomically(target / RECORD, json.dumps(record, indent=1).encode())
-    return written, kept
+            file = known.renamed.pop(old, old)
+            if file == old and (self.folder / old).exists() and not (self.folder / new).exists():
+                (self.folder / old).rename(self.folder / new)
+                self.report.notes.append(f"The course has renamed {old} to {new}.")
+            elif (self.folder / file).exists():
+                known.renamed[new] = file
+            known.digests[new] = known.digests.pop(old)
+            if old in known.versions:
+                known.versions[new] = known.versions.pop(old)
+
+    def _follow_the_students_renames(self) -> None:
+        """A lecture that left the copy lives on in a new notebook that has most of its cells."""
+        known = self.record
+        for name in self.names:
+            if (self.folder / known.file(name)).exists():
+                continue
+            known.renamed.pop(name, None)
+            if (self.folder / name).exists():
+                continue
+            fresh = [file for file in self._others() if file not in known.own]
+            if file := _most_alike(known.versions.get(name, []), self.folder, fresh):
+                known.renamed[name] = file
+                self.report.notes.append(f"Your {file} now stands for {name}.")
+        known.own = self._others()
+
+    def _others(self) -> list[str]:
+        files = {self.record.file(name) for name in self.names}
+        return sorted({path.name for path in self.folder.glob("*.ipynb")} - files)
+
+    def _data(self) -> list[str]:
+        paths = sorted(self.source.glob("data/[!.]*"))
+        return [f"data/{path.name}" for path in paths if path.is_file()]
+
+    def _name_of(self, file: str) -> str:
+        for name in self.names:
+            if self.record.file(name) == file:
+                return name
+        raise ValueError(f"{file} is not one of the course's lectures.")
+
+    def _note_lecture(self, name: str) -> None:
+        handed_out = digest((self.source / name).read_bytes())
+        if self.record.digests.get(name) != handed_out or name not in self.record.versions:
+            self.record.digests[name] = handed_out
+            self.record.versions[name] = _version(self.source / name)
+
+    def _back_up(self, file: str) -> Path:
+        (self.backup / file).parent.mkdir(parents=True, exist_ok=True)
+        return Path(shutil.copy2(self.folder / file, self.backup / file))
+
+    @contextmanager
+    def _or_note(self, file: str) -> Iterator[None]:
+        """One file that cannot be read or written must not hold up the rest."""
+        try:
+            yield
+        except (OSError, ValueError) as error:
+            self.report.notes.append(f"Could not update {file}: {error}")
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _version(path: Path) -> cells.Version:
+    return cells.version(lectures.read(path))
 
 
-def _read_record(target: Path) -> dict[str, str]:
-    """Without a readable record, every file that differs counts as edited."""
-    try:
-        return dict(json.loads((target / RECORD).read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
-        return {}
+def _most_alike(base: cells.Version, folder: Path, files: list[str]) -> str | None:
+    """Return the notebook that has the most of the base's cells, if that is over half."""
+
+    def overlap(file: str) -> float:
+        try:
+            return cells.overlap(base, _version(folder / file))
+        except (OSError, ValueError):
+            return 0
+
+    best = max(files, key=overlap, default=None)
+    return best if best and overlap(best) > 0.5 else None

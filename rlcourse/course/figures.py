@@ -4,6 +4,7 @@ import base64
 import re
 from pathlib import Path
 
+from rlcourse._files import write_atomically
 from rlcourse.course import lectures
 
 
@@ -21,14 +22,24 @@ def key_figures(notebook: Path) -> dict[str, bytes]:
                     f"{notebook.name}: the tag {tag!r} needs a name of letters, digits and "
                     "underscores, and a cell with exactly one stored picture."
                 )
-            figures[f"{notebook.stem.split('_')[0]}_{name}.png"] = base64.b64decode(pictures[0])
+            if (file := f"{lectures.number(notebook.name)}_{name}.png") in figures:
+                raise ValueError(f"{notebook.name}: two cells have the tag {tag!r}. Rename one.")
+            figures[file] = base64.b64decode(pictures[0])
     return figures
 
 
 def write_figures(notebooks: list[Path], folder: Path) -> int:
     """Write the figures of these notebooks; return how many there are."""
-    figures = {name: png for path in notebooks for name, png in key_figures(path).items()}
+    figures, owners = {}, dict[str, Path]()
+    for path in notebooks:
+        for name, png in key_figures(path).items():
+            if name.lower() in owners:  # Windows and macOS ignore the case of a name
+                raise ValueError(
+                    f"{owners[name.lower()]} and {path} would both write {name}. "
+                    "Rename one tag, or name only one of the notebooks."
+                )
+            figures[name], owners[name.lower()] = png, path
     folder.mkdir(parents=True, exist_ok=True)
     for name, png in figures.items():
-        (folder / name).write_bytes(png)
+        write_atomically(folder / name, png)
     return len(figures)

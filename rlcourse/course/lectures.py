@@ -1,8 +1,10 @@
-"""Where the lectures are."""
+"""Where the course's own lectures are, and reading and writing notebooks."""
 
 from pathlib import Path
 
 import nbformat
+
+from rlcourse._files import write_atomically
 
 PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -11,6 +13,16 @@ def folder() -> Path:
     """Return the course's own notebooks: inside the package in a wheel, beside it in a clone."""
     packed = PACKAGE / "notebooks"
     return packed if packed.is_dir() else PACKAGE.parent / "notebooks"
+
+
+def is_own(notebook: Path) -> bool:
+    """Say whether this is one of the course's own notebooks, and not a student's copy of one."""
+    return notebook.resolve().parent == folder().resolve()
+
+
+def number(name: str) -> str:
+    """Return the NN of `NN_name.ipynb`, which its data and figures share."""
+    return Path(name).stem.split("_")[0]
 
 
 def find(paths: list[Path]) -> list[Path]:
@@ -31,3 +43,7 @@ def read(path: Path) -> nbformat.NotebookNode:
         return nbformat.read(path, as_version=4)
     except (ValueError, AttributeError, nbformat.ValidationError) as error:
         raise ValueError(f"{path} is not a Jupyter notebook: {error}") from None
+
+
+def write(notebook: nbformat.NotebookNode, path: Path) -> None:
+    write_atomically(path, (nbformat.writes(notebook) + "\n").encode())
