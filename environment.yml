@@ -8,4 +8,4 @@ dependencies:
   # Everything else comes from pip: conda-forge's TensorFlow is years behind.
   - pip:
       - -c constraints.txt
-      - -e .[test]
+      - -e .

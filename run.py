@@ -1,12 +1,20 @@
 """Set the course up in .venv, then run it. Needs only Python.
 
-python run.py            open your own copy of the lectures, my-course/, in JupyterLab
-python run.py setup      only install
-python run.py test       run the tests and the lectures (further words go to pytest)
-python run.py lint       run Ruff and mypy
-python run.py benchmark  install the peers and measure speed against them
-python run.py COMMAND    any `rlcourse` command; `python run.py --help` lists them
+python run.py                     open your own copy of the lectures, my-course/, in JupyterLab
+python run.py lab DIR             open another folder
+python run.py copy [DIR]          only make or update your copy
+python run.py diff LECTURE        show the course's newer version of a lecture that you edited
+python run.py merge LECTURE       take that version, keeping your edits and a backup
+python run.py execute [LECTURE]   run lectures and store their outputs
+python run.py slides DIR          write one HTML deck per lecture
+python run.py figures             write the key figures as files
+python run.py setup [test lint]   only install; by default, just what the lectures need
+python run.py test                run the tests and the lectures (further words go to pytest)
+python run.py lint                run Ruff and mypy
+python run.py benchmark           measure speed against other libraries
 """
+
+from __future__ import annotations
 
 import hashlib
 import os
@@ -14,15 +22,20 @@ import platform
 import signal
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-STAMP = VENV / "installed.txt"
+STAMP = VENV / "installed.txt"  # a fingerprint, then the extras that were installed under it
+COURSE_COMMANDS = ["lab", "copy", "diff", "merge", "execute", "slides", "figures"]
+EXTRAS = {"test": "test", "lint": "lint", "benchmark": "peers"}
+LONGEST_ROOT = 71  # TensorFlow's deepest file then has a path of 259 characters, Windows' limit
 
 
 def check_machine() -> None:
+    """Say at once what pip would find out only after a long download."""
     if not (3, 11) <= sys.version_info[:2] <= (3, 13):
         sys.exit(
             f"The course needs Python 3.11, 3.12 or 3.13, and this is {platform.python_version()}."
@@ -34,6 +47,25 @@ def check_machine() -> None:
             "TensorFlow and Numba no longer support Intel Macs. On Apple Silicon, install an "
             "arm64 Python.\nOtherwise use a hosted notebook: see docs/setup.md."
         )
+    if sysconfig.get_platform() in ("win-arm64", "win32"):
+        sys.exit(
+            "TensorFlow has no build for an ARM or 32-bit Python on Windows.\nInstall Python 3.13 "
+            'with python.org\'s "Windows installer (64-bit)", and run this with that Python.\n'
+            "Otherwise use WSL or a hosted notebook: see docs/setup.md."
+        )
+    if platform.system() == "Windows" and len(str(ROOT)) > LONGEST_ROOT and not long_paths():
+        sys.exit(
+            f"This folder's path has {len(str(ROOT))} characters, and TensorFlow's files fit under "
+            f"at most {LONGEST_ROOT}.\nMove the folder to a shorter path, such as C:\\rlcourse, or "
+            "turn on long paths: see docs/setup.md."
+        )
+
+
+def long_paths() -> bool:
+    """Say whether Windows allows paths of over 259 characters."""
+    key = r"HKLM\SYSTEM\CurrentControlSet\Control\FileSystem"
+    asked = subprocess.run(["reg", "query", key, "/v", "LongPathsEnabled"], capture_output=True)
+    return b"0x1" in asked.stdout
 
 
 def fingerprint() -> str:
@@ -42,47 +74,98 @@ def fingerprint() -> str:
     return hashlib.sha256(b"".join(files) + os.fsencode(ROOT)).hexdigest()
 
 
-def works(*arguments: str) -> bool:
-    """Say whether .venv's Python exists and runs these arguments without an error."""
+def ask(*arguments: str) -> tuple[bool, bytes]:
+    """Return whether .venv's Python exists and runs these arguments, and what it printed."""
     try:
-        return subprocess.run([str(PYTHON), *arguments], capture_output=True).returncode == 0
+        done = subprocess.run([str(PYTHON), "-I", *arguments], capture_output=True)
     except OSError:
-        return False
+        return False, b""
+    return done.returncode == 0, done.stdout
 
 
-def install() -> None:
-    """Make .venv if it is missing, stale or half-installed."""
-    if STAMP.exists() and STAMP.read_text() == fingerprint() and works("-m", "pip", "check"):
-        return
-    print("Installing the course into .venv. This takes a few minutes, once.", flush=True)
-    # A finished install is updated, which keeps any packages that you added to it. One that was
-    # cut off may hold half a package, which pip would take for a whole one.
-    if not (STAMP.exists() and works("-m", "pip", "--version")):
-        if Path(sys.prefix).resolve() == VENV.resolve():
-            sys.exit(".venv must be rebuilt, but it is in use. Run `deactivate` and try again.")
-        if subprocess.call([sys.executable, "-m", "venv", "--clear", str(VENV)]):
-            sys.exit("Could not make .venv. On Debian or Ubuntu: sudo apt install python3-venv")
-    if STAMP.exists():
-        STAMP.unlink()
-    pip = [str(PYTHON), "-m", "pip", "install", "-c", "constraints.txt", "-e", ".[test]"]
-    if subprocess.call(pip, cwd=ROOT):
-        sys.exit("The install failed; pip's message is above. Run this again to start afresh.")
-    STAMP.write_text(fingerprint())
+def works(code: str) -> bool:
+    return ask("-c", code)[0]
+
+
+def link_package() -> None:
+    """Point .venv at this folder by a relative path.
+
+    pip writes the whole path in UTF-8, which Python 3.11 reads in the locale's encoding.
+    """
+    packages = "Lib/site-packages" if os.name == "nt" else "lib/*/site-packages"
+    for file in VENV.glob(f"{packages}/*rlcourse.pth"):
+        way = os.path.relpath(ROOT, file.parent).encode()
+        if file.read_bytes() != way:
+            file.write_bytes(way)
+
+
+def installed_extras() -> set[str] | None:
+    """Return the extras in .venv, or None unless it is whole and has today's pins."""
+    if not STAMP.exists() or STAMP.read_text().split()[:1] != [fingerprint()]:
+        return None
+    # A clash with a package of the user's own is theirs to keep; a missing one is not.
+    fine, complaints = ask("-m", "pip", "check")
+    whole = fine or (complaints and b"not installed" not in complaints)
+    return set(STAMP.read_text().split()[1:]) if whole else None
+
+
+def make_venv() -> None:
+    check_machine()
+    if Path(sys.prefix).resolve() == VENV.resolve():
+        sys.exit(".venv must be rebuilt, but it is in use. Run `deactivate` and try again.")
+    if subprocess.call([sys.executable, "-m", "venv", "--clear", str(VENV)]):
+        sys.exit("Could not make .venv. On Debian or Ubuntu: sudo apt install python3-venv")
+
+
+def install(extras: set[str]) -> bool:
+    """Bring .venv up to date, with these extras. Return whether that succeeded."""
+    link_package()
+    present = installed_extras()
+    if present is not None and extras <= present:
+        return True
+    # An install that once finished is only ever updated. One that was cut off may hold half a
+    # package, which pip would take for a whole one; pip installs the course itself last.
+    once_finished = "import importlib.metadata as m; m.version('rlcourse')"
+    if updating := works("pass" if STAMP.exists() else once_finished):
+        print("Updating .venv.", flush=True)
+        if not works("import pip"):
+            ask("-m", "ensurepip")
+    else:
+        make_venv()
+        print("Installing the course into .venv. This takes a few minutes, once.", flush=True)
+    wanted = f".[{','.join(sorted(extras))}]" if extras else "."
+    pip = [str(PYTHON), "-m", "pip", "install", "-c", "constraints.txt", "-e", wanted]
+    patience = ["--retries", "1"] if updating else []  # offline, the old install is waiting
+    failed = subprocess.call([*pip, *patience], cwd=ROOT)
+    link_package()
+    if not failed:
+        STAMP.write_text(" ".join([fingerprint(), *sorted(extras | (present or set()))]))
+    return not failed
 
 
 def hand_over(*arguments: str, cwd: Path = ROOT) -> int:
     """Run a module in .venv, and leave Ctrl-C to it."""
-    path = f"{PYTHON.parent}{os.pathsep}{os.environ.get('PATH', '')}"
+    env = {**os.environ, "PATH": f"{PYTHON.parent}{os.pathsep}{os.environ.get('PATH', '')}"}
+    if arguments[0] == "rlcourse":
+        env["RLCOURSE_LAUNCHER"] = str(ROOT / "run.py")  # my-course/ belongs beside it
     signal.signal(signal.SIGINT, lambda *_: None)
-    command = [str(PYTHON), "-m", *arguments]
-    return subprocess.call(command, cwd=cwd, env={**os.environ, "PATH": path})
+    return subprocess.call([str(PYTHON), "-m", *arguments], cwd=cwd, env=env)
 
 
 def main(command: str = "lab", *rest: str) -> int:
-    if command in ("-h", "--help"):
+    wants_help = bool({"-h", "--help"} & {command, *rest}) or command == "help"
+    if wants_help and command in COURSE_COMMANDS and works("import rlcourse"):
+        return hand_over("rlcourse", command, "--help")
+    if wants_help:
         print(__doc__)
-    check_machine()
-    install()
+        return 0
+    needs = rest if command == "setup" else [command] if command in EXTRAS else []
+    if command not in ["setup", *EXTRAS, *COURSE_COMMANDS] or not set(needs) <= set(EXTRAS):
+        sys.exit(f"There is no command `{' '.join([command, *rest])}`. Try `python run.py --help`.")
+    if not install({EXTRAS[need] for need in needs}):
+        if command not in COURSE_COMMANDS or not works("import rlcourse.cli, jupyterlab"):
+            sys.exit("The install failed; pip's message is above. Run this again to retry.")
+        print("Could not update .venv, so the course runs as it was installed.", flush=True)
     if command == "setup":
         return 0
     if command == "test":
@@ -92,11 +175,12 @@ def main(command: str = "lab", *rest: str) -> int:
             hand_over("ruff", "check") | hand_over("ruff", "format", "--check") | hand_over("mypy")
         )
     if command == "benchmark":
-        peers = hand_over("pip", "install", "-q", "-c", "constraints.txt", "-e", ".[peers]")
-        return peers or hand_over("benchmarks", *rest)
-    # Paths are the caller's. Without any, my-course/ and figures/ belong beside this file.
-    return hand_over("rlcourse", command, *rest, cwd=Path.cwd() if rest else ROOT)
+        return hand_over("benchmarks", *rest)
+    return hand_over("rlcourse", command, *rest, cwd=Path.cwd())
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    try:
+        sys.exit(main(*sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit("Stopped. Run this again to carry on.")
