@@ -5,12 +5,22 @@ from typing import Any
 
 import ipywidgets as widgets
 import matplotlib.pyplot as plt
+from IPython.display import display
 from matplotlib.axes import Axes
 
 from rlcourse import _settings
+from rlcourse._strict import strict
 from rlcourse.views.player import encoded, png_of
 
 RANGES = {"gamma": (0, 0.99), "alpha": (0.01, 1), "epsilon": (0, 1), "slip": (0, 1)}
+# A saved notebook has no kernel behind its widget, and JupyterLab puts an error message there.
+# This style, as the next output, shows the picture in place of a widget that has no parts.
+STAND_IN = """<style id="rl-still-{id}">
+.jp-OutputArea-child:has(+ * #rl-still-{id}) > .jp-OutputArea-output:not(:has(*)) {{
+  content: url(data:image/png;base64,{png});
+  display: block; flex: 0 1 auto; align-self: start; width: auto; min-width: 0; max-width: 100%;
+}}
+</style>"""
 
 
 class Sliders(widgets.VBox):
@@ -50,6 +60,13 @@ class Sliders(widgets.VBox):
         except Exception as error:  # Jupyter would hide it, and leave the old picture standing
             self.message.value = f"{type(error).__name__}: {error}"
             self.picture.layout.visibility = "hidden"
+
+    def _ipython_display_(self) -> None:
+        bundle = self._repr_mimebundle_()
+        display(bundle, raw=True)
+        if not strict():  # the course's own lectures are stored and compared without widgets
+            style = STAND_IN.format(id=self.model_id, png=bundle["image/png"])
+            display({"text/html": style}, raw=True)
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
         return super()._repr_mimebundle_(**kwargs) | {

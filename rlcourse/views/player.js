@@ -124,7 +124,18 @@
     const slider = control("input", { type: "range", min: 0, max: last, ariaLabel: "Step" }, "flex: 1");
     const counter = control("span", {});
     slider.oninput = () => (stop(), nudge(0));
-    slider.onpointerup = () => slider.blur(); // hand the arrow keys back to the slides
+    if (view.closest(".reveal")) {
+      slider.onpointerup = () => slider.blur(); // hand the arrow keys back to the slides
+    } else {
+      bar.onkeydown = (event) => {
+        const by = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+        if (!by || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+        event.preventDefault();
+        event.stopPropagation(); // or JupyterLab would move to another cell
+        stop();
+        nudge(by);
+      };
+    }
     play.onclick = () => {
       if (timer) return stop();
       if (slider.valueAsNumber === last) go(0);
