@@ -27,6 +27,22 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: bash .ci/run
 
+  lowest:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Install the lowest versions that pyproject.toml allows
+        run: |
+          pip install uv
+          uv venv
+          uv pip install --resolution lowest-direct -e ".[test]"
+      - name: Run the tests, without comparing the lectures' stored digits
+        run: .venv/bin/python -m pytest -n 2 tests
+
   newest:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest
@@ -39,3 +55,27 @@ jobs:
       - name: Drop the pins, so that the newest dependencies are installed
         run: ": > constraints.txt"
       - run: bash .ci/run
+
+  studies:
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-latest
+    timeout-minutes: 240
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - name: Remake every stored study, and check the lectures' claims against them
+        run: python run.py execute --refresh-studies notebooks
+
+  changes:
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-latest
+    timeout-minutes: 240
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - name: Run each change that a lecture invites, by itself
+        run: python run.py test --every-change tests/lectures
