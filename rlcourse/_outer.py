@@ -41,6 +41,17 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
             yield from nested_code(constant)
 
 
+def bytecode(code: Any) -> Any:
+    """Return what decides how code runs, as plain values. Code objects compare less reliably."""
+    if isinstance(code, frozenset):
+        return sorted(map(repr, code))
+    if not isinstance(code, CodeType):
+        return repr(code)
+    names = code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
+    counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags & 15
+    return code.co_code, code.co_exceptiontable, names, counts, [*map(bytecode, code.co_consts)]
+
+
 def instructions(code: CodeType) -> list[dis.Instruction]:
     return [op for op in dis.get_instructions(code) if op.opname != "EXTENDED_ARG"]
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-from rlcourse._outer import nested_code
+from rlcourse._outer import bytecode, nested_code
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 IGNORED = {"ctx", "kind", "type_comment", "annotation", "returns"}
@@ -19,7 +19,7 @@ def code_text(code: CodeType) -> str:
     linecache.checkcache(code.co_filename)
     node = _definition(code, "".join(linecache.getlines(code.co_filename)))
     if node is None:  # with no source to match, only this version of Python gives the same text
-        return repr(_bytecode(code))
+        return repr(bytecode(code))
     groups = node.args.posonlyargs, node.args.args, node.args.kwonlyargs
     arguments = [*groups, node.args.vararg, node.args.kwarg]  # defaults count by their values
     return tree_text(arguments) + tree_text(node.body)
@@ -52,9 +52,9 @@ def _says_nothing(statement: Any) -> bool:
 
 def _definition(code: CodeType, source: str) -> Any:
     """Find the `def` or `lambda` in the source that compiles to this very code."""
-    wanted = _bytecode(code)
+    wanted = bytecode(code)
     for tree, twin in _compiled_parts(source):
-        if twin.co_name != code.co_name or _bytecode(twin) != wanted:
+        if twin.co_name != code.co_name or bytecode(twin) != wanted:
             continue
         nodes = [node for node in ast.walk(tree) if _defines(node, twin)]
         if nodes:
@@ -86,13 +86,3 @@ def _units(source: str) -> Iterator[tuple[ast.Module, CodeType]]:
         whole = ast.parse(source)
         for tree in [whole, *(ast.Module([statement], []) for statement in whole.body)]:
             yield tree, compile(tree, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-
-
-def _bytecode(code: Any) -> Any:
-    if isinstance(code, frozenset):
-        return sorted(map(repr, code))
-    if not isinstance(code, CodeType):
-        return repr(code)
-    names = code.co_names, code.co_varnames, code.co_freevars, code.co_cellvars
-    counts = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_flags & 15
-    return code.co_code, code.co_exceptiontable, names, counts, [*map(_bytecode, code.co_consts)]

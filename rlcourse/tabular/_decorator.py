@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from rlcourse._outer import outer_values
+from rlcourse._outer import bytecode, outer_values
 from rlcourse.model import FiniteMDP
 from rlcourse.tabular._world import table_of
 
@@ -60,6 +60,10 @@ class compiled:
     def _signature(self) -> inspect.Signature:
         return inspect.signature(self.python)
 
+    @functools.cached_property
+    def _code(self) -> str:
+        return repr([bytecode(self.python.__code__), self._options])
+
     @property
     def _numba_type_(self) -> Any:
         """What Numba asks for when another compiled function calls this one."""
@@ -81,10 +85,10 @@ class compiled:
 
     def _key(self, *callers: "compiled") -> Any:
         if self in callers:
-            return self.python.__code__
+            return self._code
         outer = [value for value, _ in outer_values(self.python).values()]
         frozen = _snapshot((*outer, self.python.__defaults__), (self, *callers))
-        return self.python.__code__, repr(self._options), frozen
+        return self._code, frozen
 
     def _refuse_global_random(self) -> None:
         for name, (value, modules) in outer_values(self.python).items():
