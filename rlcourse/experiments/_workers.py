@@ -23,6 +23,7 @@ Outcomes = Generator[tuple[int, Outcome], None, None]
 
 BATCH_SECONDS = 0.1  # quicker runs travel together, since each message costs a millisecond
 IDLE_SECONDS = 300
+DESERTED_SECONDS = 120  # how long a cluster may be without workers
 THREADS = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")]
 
 _pools: dict[Any, Any] = {}  # the latest stays, as starting one takes seconds
@@ -42,10 +43,26 @@ def outcomes(tasks: Iterator[Task], shared: list[Any], workers: int | None) -> O
             f"The learner cannot go to other processes: {error}. Use workers=1."
         ) from None
     pool = (lambda: client.get_executor(pure=False)) if client else (lambda: _local_pool(n))
-    yield from _spread(tasks, common, pool, n)
+    yield from _spread(tasks, common, pool, max(n, 1), _watch(client))
 
 
-def _spread(tasks: Iterator[Task], common: bytes, pool: Callable[[], Any], n: int) -> Outcomes:
+def _watch(client: Any) -> Callable[[], None]:
+    """Dask waits for ever once its last worker has died. Return a check that does not."""
+    staffed_at = time.monotonic()
+
+    def check() -> None:
+        nonlocal staffed_at
+        if client is None or client.nthreads():
+            staffed_at = time.monotonic()
+        elif time.monotonic() > staffed_at + DESERTED_SECONDS:
+            raise TimeoutError(f"The cluster has had no workers for {DESERTED_SECONDS} seconds.")
+
+    return check
+
+
+def _spread(
+    tasks: Iterator[Task], common: bytes, pool: Callable[[], Any], n: int, check: Callable[[], None]
+) -> Outcomes:
     running: dict[Future, list[Task]] = {}
     suspects: deque[Task] = deque()  # under way when a process died; each is tried again alone
     size, alone = 1, False
@@ -61,6 +78,8 @@ def _spread(tasks: Iterator[Task], common: bytes, pool: Callable[[], Any], n: in
             if not running:
                 return
             done, _ = wait(running, timeout=0.5, return_when=FIRST_COMPLETED)
+            if not done:
+                check()
             for future in sorted(done, key=lambda future: future.exception() is not None):
                 if _died(future.exception()):
                     _stop_local_pool()
