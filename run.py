@@ -90,13 +90,17 @@ def works(code: str) -> bool:
 def link_package() -> None:
     """Point .venv at this folder by a relative path.
 
-    pip writes the whole path in UTF-8, which Python 3.11 reads in the locale's encoding.
+    pip writes the whole path in UTF-8, which Python 3.11 reads in the locale's encoding. So does
+    the shell, in the first line of the `rlcourse` command.
     """
     packages = "Lib/site-packages" if os.name == "nt" else "lib/*/site-packages"
     for file in VENV.glob(f"{packages}/*rlcourse.pth"):
         way = os.path.relpath(ROOT, file.parent).encode()
         if file.read_bytes() != way:
             file.write_bytes(way)
+    command = VENV / "bin" / "rlcourse"
+    if command.exists() and os.fsencode(VENV) not in command.read_bytes():
+        command.write_text('#!/bin/sh\nexec "$(dirname "$0")/python" -P -m rlcourse "$@"\n')
 
 
 def installed_extras() -> set[str] | None:

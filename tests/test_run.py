@@ -154,6 +154,19 @@ def test_the_package_is_found_whatever_the_locale(tmp_path, name):
     subprocess.run([run.PYTHON, "-c", "import in_the_clone"], env=ascii_only, check=True)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="there the command is a program")
+def test_a_command_whose_path_is_misspelt_is_repaired(tmp_path):
+    run = load(tmp_path)
+    venv.create(run.VENV, symlinks=True)
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": run.VENV}))
+    (packages / "rlcourse.py").write_text("import sys; print(sys.argv[1:])")
+    command = run.VENV / "bin" / "rlcourse"
+    command.write_text("#!/in/another/encoding/python")
+    command.chmod(0o755)
+    run.link_package()
+    assert subprocess.check_output([command, "a b"], text=True) == "['a b']\n"
+
+
 @pytest.mark.parametrize("version", [(3, 10, 0), (3, 14, 0)])
 def test_unsupported_python(run, monkeypatch, version):
     with monkeypatch.context() as patch, pytest.raises(SystemExit, match="Install 3.13"):
