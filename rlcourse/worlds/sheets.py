@@ -4,7 +4,7 @@ import csv
 import math
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +39,7 @@ def lines_of(text: str) -> list[tuple[int, str]]:
         raise ValueError("The text holds zero bytes, so it is not plain text. Save it as UTF-8.")
     numbered = enumerate(text.lstrip("\ufeff").splitlines(), start=1)
     lines = [(n, line) for n, line in numbered if line.strip() or "\t" in line]
+    lines = [(n, line) for n, line in lines if not line.startswith("```")]  # pasted from Markdown
     if not any(line.strip(' \t;,"') for _, line in lines):
         raise ValueError("The text is empty: it has no rows.")
     return lines
@@ -55,7 +56,7 @@ def split(lines: list[tuple[int, str]], separator: str) -> list[Row]:
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             except csv.Error:
                 cells = [line]  # too long for one cell, so this is not its separator
-        rows.append(Row(n, [cell.strip() for cell in cells]))
+        rows.append(Row(n, list(map(str.strip, cells))))
     return rows
 
 
@@ -64,38 +65,52 @@ def best_separator(
 ) -> str:
     """Pick the separator under which the largest share of cells make sense."""
     filled = [(n, line[:10_000]) for n, line in lines if line.strip(' \t;,"')]
-    sample = filled[1:][-10:] or filled  # the first line may be a title
+    body = filled[1:][-10:] or filled  # the first line may be a title, so it only breaks ties
 
-    def share(separator: str) -> float:
+    def share(sample: list[tuple[int, str]], separator: str) -> float:
         cells = [cell for row in split(sample, separator) for cell in row.cells if cell]
         return sum(map(fits, cells)) / max(len(cells), 1)
 
-    return max(choices, key=share)
+    def merit(separator: str) -> tuple[float, bool]:
+        return share(body, separator), share(filled[:1], separator) == 1
+
+    if all(";" in line for _, line in body):  # then a space is inside a cell, as in 1 000
+        choices = tuple(choice for choice in choices if choice != " ")
+    return max(choices, key=merit)
 
 
 def plain(text: str) -> str:
     """Undo what word processors and Chinese keyboards do to dots, digits and minus signs."""
-    return re.sub("[\u2212\u2013]", "-", unicodedata.normalize("NFKC", text))
+    if text.isascii():
+        return text
+    return re.sub("[\u2212\u2013\u2014]", "-", unicodedata.normalize("NFKC", text))
 
 
 def is_number(cell: str) -> bool:
     return NUMBER.fullmatch(plain(cell)) is not None
 
 
-def to_number(cell: str, separator: str, where: str) -> float:
+def counts_up(cells: Sequence[str]) -> bool:
+    """Say whether the cells read 0, 1, 2... or 1, 2, 3..., as when they number rows or columns."""
+    return len(cells) > 1 and any(
+        all(cell == str(i) for i, cell in enumerate(cells, start)) for start in (0, 1)
+    )
+
+
+def to_number(cell: str, separator: str) -> float:
     """Read a number that has a decimal point or a decimal comma."""
     cell = plain(cell)
     # Semicolons come from the countries that write a thousand as 1.000.
     if THOUSANDS.fullmatch(cell) and ("," in cell or separator == ";"):
         whole, decimal = re.sub("[.,]", "", cell), cell.replace(",", ".")
-        raise ValueError(f"{where}: {cell!r} is ambiguous. Write either {whole} or {decimal}0.")
+        raise ValueError(f"{cell!r} is ambiguous. Write either {whole} or {decimal}0.")
     value = float(cell.replace(",", "."))
     if not math.isfinite(value):
-        raise ValueError(f"{where}: {cell!r:.40} is too large a number.")
+        raise ValueError(f"{cell!r:.40} is too large a number.")
     return value
 
 
 def margins(rows: list[Row]) -> tuple[int, int]:
     """Return the first column that any row fills, and the one after the last."""
-    filled = [[i for i, cell in enumerate(row.cells) if cell] for row in rows]
-    return min(f[0] for f in filled if f), max(f[-1] for f in filled if f) + 1
+    filled = [list(map(bool, row.cells)) for row in rows if any(row.cells)]
+    return min(f.index(True) for f in filled), max(len(f) - f[::-1].index(True) for f in filled)
