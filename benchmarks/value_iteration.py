@@ -19,7 +19,7 @@ def grid(side=300):
 def random_sparse(n=20_000, actions=4, successors=5):
     rng, pairs = np.random.default_rng(0), n * actions
     table = Outcomes(
-        first=successors * np.arange(pairs + 1),
+        offsets=successors * np.arange(pairs + 1),
         probability=rng.dirichlet(np.ones(successors), size=pairs).ravel(),
         next_state=rng.integers(n, size=pairs * successors),
         reward=rng.random(pairs).repeat(successors),
@@ -33,8 +33,8 @@ def as_discrete_dp(mdp):
     from quantecon.markov import DiscreteDP
 
     s, a = np.divmod(np.arange(mdp.allowed.size), mdp.n_actions)
-    first, p, s_next, _, _ = (np.array(column) for column in mdp.table)
-    P = sparse.csr_matrix((p, s_next, first), shape=(len(s), mdp.n_states))
+    offsets, p, s_next, _, _ = (np.array(column) for column in mdp.table)
+    P = sparse.csr_matrix((p, s_next, offsets), shape=(len(s), mdp.n_states))
     loops = np.flatnonzero(mdp.terminal[s])
     P = P + sparse.csr_matrix((np.ones(len(loops)), (loops, s[loops])), shape=P.shape)
     return DiscreteDP(np.array(mdp.expected_reward).ravel(), P, GAMMA, s, a)

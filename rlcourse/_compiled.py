@@ -16,7 +16,7 @@ T = TypeVar("T")
 INLINED: Any = {"_nrt": False, "forceinline": True}
 
 
-def compiled(function: Callable[..., T]) -> Callable[..., T]:
+def jit(function: Callable[..., T]) -> Callable[..., T]:
     """Compile on the first call, and keep the machine code on disk for the next process."""
     try:
         return numba.njit(cache=True, nogil=True)(function)

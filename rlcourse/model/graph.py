@@ -5,12 +5,12 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 
-def between_states(onward: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
+def between_states(transition_matrix: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
     """Return P[s, next] = sum over a of weights[s, a] * P[s, a, next]."""
     n_states, n_actions = weights.shape
     pairs = np.flatnonzero(weights)
     entries = (weights.ravel()[pairs].astype(float), (pairs // n_actions, pairs))
-    return sparse.csr_array(entries, shape=(n_states, weights.size)) @ onward
+    return sparse.csr_array(entries, shape=(n_states, weights.size)) @ transition_matrix
 
 
 def steps_from(moves: sparse.sparray, sources: np.ndarray) -> np.ndarray:

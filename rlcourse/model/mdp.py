@@ -43,7 +43,7 @@ class FiniteMDP:
     ) -> None:
         self.n_states, self.n_actions = n_states, n_actions
         self.table = checked(table, n_states, n_actions)
-        self.allowed = frozen(np.diff(self.table.first).reshape(n_states, n_actions) > 0)
+        self.allowed = frozen(np.diff(self.table.offsets).reshape(n_states, n_actions) > 0)
         self.terminal = frozen(self.allowed.sum(axis=1) == 0)
         self.start = frozen(_start_distribution(start, self.terminal))
         self.cut_off = frozen(sources.state_mask("cut_off", cut_off, n_states))
@@ -74,9 +74,9 @@ class FiniteMDP:
         """List the (probability, next state, reward, terminated) of action a in state s."""
         if not (0 <= s < self.n_states and 0 <= a < self.n_actions):
             raise ValueError(f"There is no state {s} with an action {a} in {self}.")
-        first, *columns = self.table
+        offsets, *columns = self.table
         i = s * self.n_actions + a
-        return list(zip(*(c[first[i] : first[i + 1]].tolist() for c in columns), strict=True))
+        return list(zip(*(c[offsets[i] : offsets[i + 1]].tolist() for c in columns), strict=True))
 
     def to_env(self, *, render_mode: str | None = None) -> MDPEnv:
         """Return a Gymnasium environment that draws its steps from this model."""
@@ -91,30 +91,32 @@ class FiniteMDP:
     def expected_reward(self) -> np.ndarray:
         """r[s, a]; 0 where the action is not allowed."""
         terms = self.table.probability * self.table.reward
-        r = sum_by_pair(self.table.first, terms)
+        r = sum_by_pair(self.table.offsets, terms)
         # A fair bet must be worth exactly 0, or at gamma = 1 its rounding would add up for ever.
-        r[np.abs(r) < 1e-15 * sum_by_pair(self.table.first, np.abs(terms, out=terms))] = 0
+        r[np.abs(r) < 1e-15 * sum_by_pair(self.table.offsets, np.abs(terms, out=terms))] = 0
         return frozen(r.reshape(self.allowed.shape))
 
     @cached_property
     def can_end(self) -> np.ndarray:
         """Mark the pairs [s, a] that have an outcome which terminates."""
-        ends = sum_by_pair(self.table.first, self.table.terminated) > 0
+        ends = sum_by_pair(self.table.offsets, self.table.terminated) > 0
         return frozen(ends.reshape(self.allowed.shape))
 
     @cached_property
-    def onward(self) -> sparse.csr_array:
+    def transition_matrix(self) -> sparse.csr_array:
         """P[s * n_actions + a, next], sparse: the probability of going there and carrying on."""
-        first, p, s_next, _, terminated = self.table
+        offsets, p, s_next, _, terminated = self.table
         shape = (self.allowed.size, self.n_states)
-        P = sparse.csr_array((np.where(terminated, 0, p), s_next.copy(), first.copy()), shape=shape)
+        P = sparse.csr_array(
+            (np.where(terminated, 0, p), s_next.copy(), offsets.copy()), shape=shape
+        )
         P.eliminate_zeros()
         return P
 
     @cached_property
     def reachable(self) -> np.ndarray:
         """Mark the states in which some episode can get to act."""
-        moves = graph.between_states(self.onward, self.allowed)
+        moves = graph.between_states(self.transition_matrix, self.allowed)
         moves = moves @ sparse.diags_array(~self.cut_off, dtype=float)
         return frozen(graph.reached(moves, self.start > 0) & ~self.terminal)
 

@@ -12,42 +12,42 @@ SUM_TOLERANCE = 1e-6  # lets through float32 probabilities, and thirds typed to 
 class Outcomes(NamedTuple):
     """Everything that can happen, one entry per outcome, ordered by state and then action.
 
-    The outcomes of (s, a) are entries `first[i]` up to `first[i + 1]`, with i = s * n_actions + a.
+    The outcomes of (s, a) are entries `offsets[i]` up to `offsets[i + 1]`, with i = s * n_actions + a.
     """
 
-    first: np.ndarray
+    offsets: np.ndarray
     probability: np.ndarray
     next_state: np.ndarray
     reward: np.ndarray
     terminated: np.ndarray
 
 
-def sum_by_pair(first: np.ndarray, values: np.ndarray) -> np.ndarray:
+def sum_by_pair(offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Add up one value per outcome into one per state-action pair."""
-    filled = first[1:] > first[:-1]
+    filled = offsets[1:] > offsets[:-1]
     totals = np.zeros(len(filled))
-    totals[filled] = np.add.reduceat(values, first[:-1][filled])
+    totals[filled] = np.add.reduceat(values, offsets[:-1][filled])
     return totals
 
 
 def checked(outcomes: Outcomes, n_states: int, n_actions: int) -> Outcomes:
-    """Return the table in its standard form, or name the first state and action at fault."""
-    first, p, s_next, r, terminated = outcomes
+    """Return the table in its standard form, or name the offsets state and action at fault."""
+    offsets, p, s_next, r, terminated = outcomes
     check_size(n_states, n_actions, len(p))
-    sizes = np.diff(first)
-    fits = len(sizes) == n_states * n_actions and first[0] == 0 and sizes.min() >= 0
-    if not fits or any(len(column) != first[-1] for column in outcomes[1:]):
+    sizes = np.diff(offsets)
+    fits = len(sizes) == n_states * n_actions and offsets[0] == 0 and sizes.min() >= 0
+    if not fits or any(len(column) != offsets[-1] for column in outcomes[1:]):
         raise ValueError("The outcome table does not fit the numbers of states and actions.")
 
     def refuse(wrong: np.ndarray, values: np.ndarray, problem: str, per_pair: bool = False) -> None:
         if wrong.any():
             k = int(wrong.argmax())
-            pair = k if per_pair else int(np.searchsorted(first, k, side="right")) - 1
+            pair = k if per_pair else int(np.searchsorted(offsets, k, side="right")) - 1
             s, a = divmod(pair, n_actions)
             raise ValueError(f"State {s}, action {a}: {problem.format(values[k])}.")
 
     refuse(~(p >= 0), p, "a probability is {:g}, but it must be between 0 and 1")
-    totals = sum_by_pair(first, p)
+    totals = sum_by_pair(offsets, p)
     off = (sizes > 0) & (np.abs(totals - 1) > SUM_TOLERANCE)
     refuse(off, totals, "the probabilities sum to {:.8g}, not 1", per_pair=True)
     refuse(~np.isfinite(r), r, "a reward is {}, but it must be a finite number")
@@ -61,9 +61,9 @@ def checked(outcomes: Outcomes, n_states: int, n_actions: int) -> Outcomes:
     columns = [p.astype(float, copy=False), s_next, r.astype(float, copy=False)]
     columns.append(terminated.astype(bool) | terminal[s_next])
     if not p.all():  # an outcome that cannot happen must not count as a way through
-        first = np.concatenate([[0], np.cumsum(p > 0)])[first]
+        offsets = np.concatenate([[0], np.cumsum(p > 0)])[offsets]
         columns = [column[p > 0] for column in columns]
-    return Outcomes(*map(frozen, [first.astype(np.int32, copy=False), *columns]))
+    return Outcomes(*map(frozen, [offsets.astype(np.int32, copy=False), *columns]))
 
 
 def frozen(array: np.ndarray) -> np.ndarray:

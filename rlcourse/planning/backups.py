@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlcourse import _settings
-from rlcourse._compiled import compiled
+from rlcourse._compiled import jit
 from rlcourse.model import FiniteMDP
 
 
@@ -18,7 +18,7 @@ def q_from_v(mdp: FiniteMDP, V: ArrayLike, *, gamma: float) -> np.ndarray:
     gamma, V = _settings.fraction("gamma", gamma), np.asarray(V, dtype=float)
     if V.shape != (mdp.n_states,):
         raise ValueError(f"V must hold one value for each of {mdp.n_states} states: {V.shape}.")
-    Q = (mdp.onward @ (gamma * V)).reshape(mdp.allowed.shape)
+    Q = (mdp.transition_matrix @ (gamma * V)).reshape(mdp.allowed.shape)
     Q += mdp.expected_reward
     Q[~mdp.allowed] = -np.inf
     Q[mdp.terminal] = 0
@@ -29,22 +29,22 @@ class Rows(NamedTuple):
     """A model as the plain arrays that compiled code can read."""
 
     r: np.ndarray  # [s, a]; -inf where not allowed
-    first: np.ndarray  # the successors of (s, a) start at first[s * n_actions + a]
+    offsets: np.ndarray  # the successors of (s, a) start at offsets[s * n_actions + a]
     s_next: np.ndarray
     p: np.ndarray
 
     @classmethod
     def of(cls, mdp: FiniteMDP) -> "Rows":
-        P, r = mdp.onward, np.where(mdp.allowed, mdp.expected_reward, -np.inf)
+        P, r = mdp.transition_matrix, np.where(mdp.allowed, mdp.expected_reward, -np.inf)
         r[mdp.terminal] = 0
         # Unsigned indices spare the compiled loop a test for negative ones.
-        first, s_next = (
+        offsets, s_next = (
             i.astype(np.int32, copy=False).view(np.uint32) for i in (P.indptr, P.indices)
         )
-        return cls(r, first, s_next, P.data)
+        return cls(r, offsets, s_next, P.data)
 
 
-@compiled
+@jit
 def sweep(
     rows: Rows, gamma: float, V: np.ndarray, V_new: np.ndarray, backwards: bool, greedy: np.ndarray
 ) -> float:
@@ -52,7 +52,7 @@ def sweep(
 
     Pass the same array twice for an in-place sweep.
     """
-    r, first, s_next, p = rows
+    r, offsets, s_next, p = rows
     n_states, n_actions = r.shape
     delta = 0.0
     for i in range(n_states):
@@ -60,7 +60,7 @@ def sweep(
         best, best_action = -np.inf, 0
         for a in range(n_actions):
             expected = 0.0
-            for k in range(first[s * n_actions + a], first[s * n_actions + a + 1]):
+            for k in range(offsets[s * n_actions + a], offsets[s * n_actions + a + 1]):
                 expected += p[k] * V[s_next[k]]
             q = r[s, a] + gamma * expected
             if q > best:
@@ -71,16 +71,16 @@ def sweep(
     return delta
 
 
-@compiled
+@jit
 def policy_sweeps(rows: Rows, gamma: float, V: np.ndarray, policy: np.ndarray, pairs: int) -> None:
     """Back up one action per state, in place, in `pairs` of a forward and a backward sweep."""
-    r, first, s_next, p = rows
+    r, offsets, s_next, p = rows
     n_states, n_actions = r.shape
     for _ in range(pairs):
         for i in range(n_states):
             # Each backup waits for its neighbour's, so the processor has room for both at once.
             for s in (np.uint32(i), np.uint32(n_states - 1 - i)):
                 pair, expected = np.uint32(s * n_actions + policy[s]), 0.0
-                for k in range(first[pair], first[pair + 1]):
+                for k in range(offsets[pair], offsets[pair + 1]):
                     expected += p[k] * V[s_next[k]]
                 V[s] = r.flat[pair] + gamma * expected

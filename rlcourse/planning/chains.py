@@ -28,9 +28,9 @@ class Chain(NamedTuple):
         can_end = (mdp.can_end & (pi > 0)).any(axis=1) | ~pi.any(axis=1)
         r = (pi * mdp.expected_reward).sum(axis=1)
         r[np.abs(r) < 1e-15 * (pi * np.abs(mdp.expected_reward)).sum(axis=1)] = 0  # a fair mix
-        return cls(graph.between_states(mdp.onward, pi), r, can_end)
+        return cls(graph.between_states(mdp.transition_matrix, pi), r, can_end)
 
-    def loops(self) -> np.ndarray:
+    def recurrent_classes(self) -> np.ndarray:
         """Number the sets of states that the chain enters and never leaves; -1 elsewhere."""
         _, label = csgraph.connected_components(self.P, connection="strong")
         s, s_next = self.P.nonzero()
@@ -58,7 +58,7 @@ def solve(P: sparse.csr_array, r: np.ndarray) -> np.ndarray:
 
 def total_reward(mdp: FiniteMDP, chain: Chain) -> np.ndarray:
     """Return V at gamma = 1: 0 in a loop that pays nothing, -inf on the way to one that loses."""
-    loop = chain.loops()
+    loop = chain.recurrent_classes()
     looping = loop >= 0
     paying = looping & np.isin(loop, loop[chain.r != 0])
     if (chain.r[paying] > 0).any():

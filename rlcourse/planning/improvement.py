@@ -27,7 +27,7 @@ def improve(
     for rounds in range(1, MAX_ROUNDS + 1):
         chain = chain_of(mdp, policy)
         # An improvement gives up a sure end only for a loop that gains on every lap.
-        if gamma == 1 and (loop := chain.loops()).max() >= 0:
+        if gamma == 1 and (loop := chain.recurrent_classes()).max() >= 0:
             raise chains.endless_gain(mdp, int(loop.argmax()))
         V = chains.solve(gamma * chain.P, chain.r)
 

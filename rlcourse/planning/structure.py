@@ -3,32 +3,32 @@
 import numpy as np
 from scipy.sparse import csgraph
 
-from rlcourse._compiled import compiled
+from rlcourse._compiled import jit
 from rlcourse.model import FiniteMDP, graph
 
 
 def risks(mdp: FiniteMDP, states: np.ndarray) -> np.ndarray:
     """Mark the pairs [s, a] that can lead into one of the marked states."""
-    return (mdp.onward @ states.astype(float) > 0).reshape(mdp.allowed.shape)
+    return (mdp.transition_matrix @ states.astype(float) > 0).reshape(mdp.allowed.shape)
 
 
-def lasting(mdp: FiniteMDP, pairs: np.ndarray, spared: np.ndarray | None = None) -> np.ndarray:
+def closed_pairs(mdp: FiniteMDP, pairs: np.ndarray, spared: np.ndarray | None = None) -> np.ndarray:
     """Keep the pairs [s, a] that always lead to a state with another kept pair, or a spared one."""
-    into, kept = mdp.onward.tocsc(), pairs.copy()
+    into, kept = mdp.transition_matrix.tocsc(), pairs.copy()
     choices = kept.sum(axis=1) + (0 if spared is None else spared)
     _drop_dead_ends(into.indptr, into.indices, kept.reshape(-1), choices)
     return kept
 
 
-@compiled
+@jit
 def _drop_dead_ends(
-    first: np.ndarray, pair_into: np.ndarray, kept: np.ndarray, choices: np.ndarray
+    offsets: np.ndarray, pair_into: np.ndarray, kept: np.ndarray, choices: np.ndarray
 ) -> None:
     n_actions = len(kept) // len(choices)
     dead_ends = list(np.flatnonzero(choices == 0))
     while dead_ends:
         dead = dead_ends.pop()
-        for pair in pair_into[first[dead] : first[dead + 1]]:
+        for pair in pair_into[offsets[dead] : offsets[dead + 1]]:
             if kept[pair]:
                 kept[pair] = False
                 s = pair // n_actions
@@ -39,11 +39,11 @@ def _drop_dead_ends(
 
 def repeatable(mdp: FiniteMDP, pairs: np.ndarray) -> np.ndarray:
     """Keep the pairs that one episode can take again and again, using only such pairs."""
-    pair, s_next = mdp.onward.nonzero()
+    pair, s_next = mdp.transition_matrix.nonzero()
     pairs = pairs & ~mdp.can_end
     while True:
-        pairs = lasting(mdp, pairs)
-        moves = graph.between_states(mdp.onward, pairs)
+        pairs = closed_pairs(mdp, pairs)
+        moves = graph.between_states(mdp.transition_matrix, pairs)
         _, region = csgraph.connected_components(moves, connection="strong")
         one_way = pair[region[pair // mdp.n_actions] != region[s_next]]
         if not pairs.flat[one_way].any():
@@ -53,7 +53,7 @@ def repeatable(mdp: FiniteMDP, pairs: np.ndarray) -> np.ndarray:
 
 def steps_to_finish(mdp: FiniteMDP, pairs: np.ndarray, done: np.ndarray) -> np.ndarray:
     """Count the fewest steps, with luck, to a `done` state or to a pair that can end."""
-    moves = graph.between_states(mdp.onward, pairs)
+    moves = graph.between_states(mdp.transition_matrix, pairs)
     return graph.steps_from(moves.T, done | (pairs & mdp.can_end).any(axis=1))
 
 
@@ -65,12 +65,12 @@ def safe_pairs(mdp: FiniteMDP, done: np.ndarray) -> np.ndarray:
         if not pairs[trapped].any():
             return pairs
         pairs[trapped] = False
-        pairs = lasting(mdp, pairs, spared=done)
+        pairs = closed_pairs(mdp, pairs, spared=done)
 
 
-def homeward(mdp: FiniteMDP, pairs: np.ndarray, done: np.ndarray) -> np.ndarray:
+def proper_policy(mdp: FiniteMDP, pairs: np.ndarray, done: np.ndarray) -> np.ndarray:
     """Choose in each state the marked action most likely to come a step nearer to finishing."""
-    steps, P = steps_to_finish(mdp, pairs, done), mdp.onward
+    steps, P = steps_to_finish(mdp, pairs, done), mdp.transition_matrix
     pair = np.repeat(np.arange(P.shape[0]), np.diff(P.indptr))
     nearer = steps[P.indices] < steps[pair // mdp.n_actions]
     chance = np.bincount(pair, P.data * nearer, minlength=P.shape[0]).reshape(pairs.shape)

@@ -20,7 +20,9 @@ class Undiscounted:
     def __init__(self, mdp: FiniteMDP) -> None:
         self.mdp = mdp
         self.cancelling = _cancelling_states(mdp)
-        self.free = structure.lasting(mdp, mdp.allowed & ~mdp.can_end & (mdp.expected_reward == 0))
+        self.free = structure.closed_pairs(
+            mdp, mdp.allowed & ~mdp.can_end & (mdp.expected_reward == 0)
+        )
         self.may_rest = self.free.any(axis=1) | mdp.terminal
         self.safe = structure.safe_pairs(mdp, self.may_rest)
         self.lost = ~self.safe.any(axis=1) & ~mdp.terminal
@@ -39,7 +41,7 @@ class Undiscounted:
         # A best action may only mark time, as walking into a wall does when steps are free.
         lowest = optimal.argmax(axis=1)
         chain = chain_of(mdp, lowest)
-        idle = (chain.loops() >= 0) & ((np.abs(V) > noise(mdp, V)) | (chain.r != 0))
+        idle = (chain.recurrent_classes() >= 0) & ((np.abs(V) > noise(mdp, V)) | (chain.r != 0))
         sure = np.where(sure == REST, self.free.argmax(axis=1), sure)
         policy = np.where(chain.leads_to(idle) & ~self.lost, sure, lowest)
         return Solution(V, Q, policy, optimal, rounds)
@@ -52,8 +54,8 @@ class Undiscounted:
         done = self.lost | (self.may_rest & (Q.max(axis=1) <= 0))
         stuck = np.isinf(structure.steps_to_finish(mdp, greedy, done))
         done |= stuck & self.may_rest
-        detour = structure.homeward(mdp, self.safe, done | ~stuck)
-        policy = np.where(stuck, detour, structure.homeward(mdp, greedy, done))
+        detour = structure.proper_policy(mdp, self.safe, done | ~stuck)
+        policy = np.where(stuck, detour, structure.proper_policy(mdp, greedy, done))
         return np.where(done, REST, policy)
 
     def _refuse_cancelling(self, below_zero: np.ndarray) -> None:

@@ -59,4 +59,4 @@ def _make_runner(sources: str) -> Callable[..., tuple[int, int]]:
 
 _sources = "".join(inspect.getsource(module) for module in (rules, _world, _compiled))
 run_in_python = _make_runner(hashlib.sha256(_sources.encode()).hexdigest())
-run_compiled = _compiled.compiled(run_in_python)
+run_compiled = _compiled.jit(run_in_python)

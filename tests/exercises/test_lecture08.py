@@ -8,7 +8,9 @@ from rlcourse.exercises import lecture08
 
 
 def transitions(mdp, actions):
-    return mdp.onward.toarray().reshape(*mdp.allowed.shape, -1)[np.arange(mdp.n_states), actions]
+    return mdp.transition_matrix.toarray().reshape(*mdp.allowed.shape, -1)[
+        np.arange(mdp.n_states), actions
+    ]
 
 
 def steps_by_sweeps(P_pi, terminal):
