@@ -48,6 +48,17 @@ def heed_stop_button(typing_context: Any) -> Any:
     return numba.void(), generate
 
 
+@intrinsic
+def state_address(typing_context: Any, bit_generator: Any) -> Any:
+    """From compiled code, read `bit_generator.ctypes.state_address`, which tells two apart."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        fields = cgutils.create_struct_proxy(bit_generator)(context, builder, value=args[0])
+        return fields.state_address
+
+    return numba.intp(bit_generator), generate
+
+
 def interruptible(function: Callable[..., T], *args: Any) -> T:
     """Run one long library call in a thread, so that the stop button can end the wait for it."""
     result: Future[T] = Future()

@@ -1,14 +1,12 @@
 """Any FiniteMDP, stepped as a Gymnasium environment."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium
 import numpy as np
 
 from rlcourse.model.picture import picture
-
-if TYPE_CHECKING:
-    from rlcourse.model.mdp import FiniteMDP
+from rlcourse.model.stepping import draw_start, draw_step, steps_of
 
 
 class MDPEnv(gymnasium.Env):
@@ -23,13 +21,12 @@ class MDPEnv(gymnasium.Env):
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}
 
-    def __init__(self, mdp: "FiniteMDP", *, render_mode: str | None = None) -> None:
+    def __init__(self, mdp: Any, *, render_mode: str | None = None) -> None:
         self.mdp = mdp
         self.render_mode = check_render_mode(render_mode)
         self.observation_space = gymnasium.spaces.Discrete(mdp.n_states)
         self.action_space = gymnasium.spaces.Discrete(mdp.n_actions)
         self.s, self._steps, self._under_way = 0, 0, False
-        self._start_ladder = mdp.start.cumsum()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -40,28 +37,21 @@ class MDPEnv(gymnasium.Env):
                 raise ValueError(f"The start must be a state from 0 to {self.mdp.n_states - 1}.")
             self.s = int(options["start"])
         else:
-            self.s = self._draw(self._start_ladder)
+            self.s = int(draw_start(steps_of(self.mdp), self.np_random.random()))
         self._steps, self._under_way = 0, True
         return self.s, self._info()
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         check_step(action, self.mdp.n_actions, self._under_way)
-        reward, terminated, truncated = 0.0, bool(self.mdp.terminal[self.s]), False
-        if outcomes := self.mdp.outcomes(self.s, int(action)):
-            drawn = self._draw(np.cumsum([p for p, *_ in outcomes]))
-            _, self.s, reward, terminated = outcomes[drawn]
-            truncated = bool(self.mdp.cut_off[self.s])
+        u = self.np_random.random() if self.mdp.allowed[self.s, action] else 0.0
         self._steps += 1
-        self._under_way = not terminated
-        truncated |= self._steps >= (self.mdp.time_limit or float("inf"))
-        return self.s, reward, terminated, truncated, self._info()
+        drawn = draw_step(steps_of(self.mdp), self.s, int(action), self._steps, u)
+        self.s, r, terminated, truncated = drawn
+        self.s, self._under_way = int(self.s), not terminated
+        return self.s, float(r), bool(terminated), bool(truncated), self._info()
 
     def render(self) -> Any:
         return picture(self.mdp, self.s) if self.render_mode else None
-
-    def _draw(self, ladder: np.ndarray) -> int:
-        """Draw an index from cumulative probabilities."""
-        return int(ladder.searchsorted(self.np_random.random() * ladder[-1], side="right"))
 
     def _info(self) -> dict[str, Any]:
         # int8 is what `action_space.sample(mask=...)` takes.

@@ -3,6 +3,7 @@
 from typing import Any
 
 import gymnasium
+from gymnasium.wrappers import TimeLimit
 
 from rlcourse.model.env import MDPEnv
 
@@ -34,13 +35,14 @@ def count_actions(env: gymnasium.Env) -> int:
     return int(env.action_space.n)
 
 
+def layers(env: gymnasium.Env) -> list[gymnasium.Env]:
+    """List the wrappers from the outside in, and then the environment itself."""
+    return [env, *layers(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
+
+
 def time_limit(env: gymnasium.Env) -> int | None:
     """Return the number of steps at which the environment truncates, if it is known to."""
-    limits = []
-    while isinstance(env, gymnasium.Wrapper):
-        if isinstance(env, gymnasium.wrappers.TimeLimit):
-            limits.append(env._max_episode_steps)
-        env = env.env
-    if isinstance(env, MDPEnv) and env.mdp.time_limit:
-        limits.append(env.mdp.time_limit)
+    limits = [each._max_episode_steps for each in layers(env) if isinstance(each, TimeLimit)]
+    if isinstance(env.unwrapped, MDPEnv) and env.unwrapped.mdp.time_limit:
+        limits.append(env.unwrapped.mdp.time_limit)
     return min(limits, default=None)

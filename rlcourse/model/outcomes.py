@@ -1,5 +1,6 @@
 """The sparse table inside a FiniteMDP, and the checks that make it safe for compiled loops."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ SUM_TOLERANCE = 1e-6  # lets through float32 probabilities, and thirds typed to 
 class Outcomes(NamedTuple):
     """Everything that can happen, one entry per outcome, ordered by state and then action.
 
-    The outcomes of (s, a) are entries `offsets[i]` up to `offsets[i + 1]`, with i = s * n_actions + a.
+    The outcomes of (s, a) run from `offsets[i]` to `offsets[i + 1]`, with i = s * n_actions + a.
     """
 
     offsets: np.ndarray
@@ -30,9 +31,10 @@ def sum_by_pair(offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
     return totals
 
 
-def checked(outcomes: Outcomes, n_states: int, n_actions: int) -> Outcomes:
-    """Return the table in its standard form, or name the offsets state and action at fault."""
+def checked(outcomes: Outcomes, states: Sequence, actions: Sequence) -> Outcomes:
+    """Return the table in its standard form, or name the first state and action at fault."""
     offsets, p, s_next, r, terminated = outcomes
+    n_states, n_actions = len(states), len(actions)
     check_size(n_states, n_actions, len(p))
     sizes = np.diff(offsets)
     fits = len(sizes) == n_states * n_actions and offsets[0] == 0 and sizes.min() >= 0
@@ -44,7 +46,9 @@ def checked(outcomes: Outcomes, n_states: int, n_actions: int) -> Outcomes:
             k = int(wrong.argmax())
             pair = k if per_pair else int(np.searchsorted(offsets, k, side="right")) - 1
             s, a = divmod(pair, n_actions)
-            raise ValueError(f"State {s}, action {a}: {problem.format(values[k])}.")
+            raise ValueError(
+                f"State {states[s]}, action {actions[a]}: {problem.format(values[k])}."
+            )
 
     refuse(~(p >= 0), p, "a probability is {:g}, but it must be between 0 and 1")
     totals = sum_by_pair(offsets, p)

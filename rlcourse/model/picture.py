@@ -1,22 +1,19 @@
 """The frame that `MDPEnv.render` returns: [height, width, 3] bytes."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from rlcourse.model import colours
+from rlcourse.model.dynamics import Dynamics
 from rlcourse.model.layout import GridLayout, RoomsLayout
-
-if TYPE_CHECKING:
-    from rlcourse.model.mdp import FiniteMDP
 
 PIXELS = 400
 CELL_COLOURS = {"#": colours.WALL, "G": colours.GOAL, "H": colours.DANGER, "C": colours.DANGER}
 
 
-def picture(mdp: "FiniteMDP", s: int) -> np.ndarray:
+def picture(mdp: Dynamics, s: int) -> np.ndarray:
     """Show the agent in state s. A model with no grid or rooms gets one cell per state."""
     if isinstance(mdp.layout, RoomsLayout):
         return _ring_of_rooms(mdp.allowed, mdp.layout.goal, s)

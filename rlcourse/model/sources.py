@@ -1,6 +1,6 @@
 """Turn outcome lists and dense arrays into the sparse table."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,54 +12,82 @@ from rlcourse.model.outcomes import Outcomes
 LIST_FORM = "P[s][a] must be a list of (probability, next state, reward, terminated)"
 
 
-def read_lists(P: Any) -> tuple[Outcomes, int, int]:
-    """Return (outcomes, n_states, n_actions). A missing action is one that is not allowed."""
-    n_states = _span(P, "states")
-    check_size(n_states, 1)
-    rows = {s: _items(row, "actions") for s, row in _items(P, "states").items()}
-    if len(rows) < n_states:
-        missing = next(s for s in range(n_states) if s not in rows)
+def read_lists(P: Any) -> tuple[Outcomes, int, int, dict[str, Any]]:
+    """Return (outcomes, n_states, n_actions, names). A missing action is not allowed."""
+    rows = {state: _items(row, "actions") for state, row in _items(P, "states").items()}
+    states, actions = _keys(rows), _keys({action: 0 for row in rows.values() for action in row})
+    check_size(len(states), len(actions))
+    if len(rows) < len(states):
+        missing = next(s for s in states if s not in rows)
         raise ValueError(f"P has no state {missing}. Number the states 0, 1, 2 and so on.")
-    n_actions = max(_span(row, "actions") for row in rows.values())
-    check_size(n_states, n_actions)
+    both = {"states": states, "actions": actions}
+    names = {kind: keys for kind, keys in both.items() if not isinstance(keys, range)}
+    numbers, columns = numbered(names.get("states", ())), numbered(actions)
 
-    sizes = np.zeros(n_states * n_actions + 1, dtype=int)
+    sizes = np.zeros(len(states) * len(actions) + 1, dtype=int)
     entries: list[tuple] = []
-    for s in range(n_states):
-        for a, outcomes in sorted(rows[s].items()):
+    for s, state in enumerate(states):
+        for action in sorted(rows[state], key=columns.__getitem__):
+            outcomes = rows[state][action]
             try:
-                sizes[1 + s * n_actions + a] = len(outcomes)
-                entries += [_outcome(*outcome) for outcome in outcomes]
+                sizes[1 + s * len(actions) + columns[action]] = len(outcomes)
+                entries += [_outcome(numbers, *outcome) for outcome in outcomes]
+            except KeyError as unknown:
+                problem = f"the next state {unknown} is not in P. If it is terminal, give it {{}}"
+                raise ValueError(f"State {state}, action {action}: {problem}.") from None
             except (TypeError, ValueError):
-                problem = f"State {s}, action {a}: {LIST_FORM}, but it is {outcomes!r:.80}."
-                raise ValueError(problem) from None
-        check_size(n_states, n_actions, len(entries))
-    return Outcomes(sizes.cumsum(), *np.array(entries).reshape(-1, 4).T), n_states, n_actions
+                problem = f"{LIST_FORM}, but it is {outcomes!r:.80}"
+                raise ValueError(f"State {state}, action {action}: {problem}.") from None
+        check_size(len(states), len(actions), len(entries))
+    table = Outcomes(sizes.cumsum(), *np.array(entries).reshape(-1, 4).T)
+    return table, len(states), len(actions), names
 
 
-def _outcome(p: Any, s_next: Any, r: Any, terminated: Any) -> tuple[float, ...]:
+def _outcome(numbers: dict, p: Any, s_next: Any, r: Any, terminated: Any) -> tuple[float, ...]:
     if terminated not in (True, False):  # catches a reward in the last place
         raise ValueError
-    return float(p), float(s_next), float(r), float(terminated)
+    return float(p), float(numbers[s_next] if numbers else s_next), float(r), float(terminated)
 
 
 def _items(container: Any, what: str) -> Mapping:
-    if isinstance(container, Mapping):
-        return container
-    _span(container, what)
-    return dict(enumerate(container))
-
-
-def _span(container: Any, what: str) -> int:
-    """Count the numbers from 0 to the container's last index or largest key."""
     if isinstance(container, list | tuple | np.ndarray):
-        return len(container)
+        check_size(max(len(container), 1), 1)
+        return dict(enumerate(container))
     if not isinstance(container, Mapping):
         raise ValueError(f"{LIST_FORM}, with the {what} in a list or a dict.")
-    for key in container:
-        if not isinstance(key, int | np.integer) or key < 0:
-            raise ValueError(f"Number the {what} 0, 1, 2 and so on; {key!r} is not such a number.")
-    return int(max(container, default=-1)) + 1
+    return container
+
+
+def _keys(container: Mapping) -> Sequence[Hashable]:
+    """Whole numbers from 0 up stand for themselves. Any other keys are names."""
+    if all(isinstance(key, int | np.integer) and key >= 0 for key in container):
+        return range(int(max(container, default=-1)) + 1)
+    return tuple(container)
+
+
+def numbered(names: Sequence[Hashable]) -> dict[Hashable, int]:
+    return {name: number for number, name in enumerate(names)}
+
+
+def number_of(kind: str, name: Any, numbers: dict[Hashable, int]) -> int:
+    try:
+        return numbers[name]
+    except (KeyError, TypeError):
+        raise ValueError(f"No {kind} is named {name!r}; one is {next(iter(numbers))!r}.") from None
+
+
+def by_number(details: dict[str, Any], numbers: dict[Hashable, int]) -> dict[str, Any]:
+    """Turn the names in `start` and `cut_off` into numbers. Probabilities and masks stay."""
+    start, cut_off = details.get("start"), details.get("cut_off")
+    if isinstance(start, Mapping):
+        chances = {number_of("state", name, numbers): p for name, p in start.items()}
+        start = [chances.get(s, 0) for s in range(len(numbers))]
+    elif not isinstance(start, list | np.ndarray | None):
+        start = number_of("state", start, numbers)
+    if cut_off is not None and getattr(cut_off, "dtype", None) != np.bool_:
+        one = isinstance(cut_off, str | int) or (isinstance(cut_off, tuple) and cut_off in numbers)
+        cut_off = [number_of("state", name, numbers) for name in ([cut_off] if one else cut_off)]
+    return details | {"start": start, "cut_off": cut_off}
 
 
 def read_arrays(

@@ -2,22 +2,22 @@
 
 import copy
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium import wrappers
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
+from rlcourse.model import trial
+from rlcourse.model.adapter import Adapter
+from rlcourse.model.dynamics import Dynamics
 from rlcourse.model.env import MDPEnv
 from rlcourse.model.layout import GridLayout
-from rlcourse.model.live import as_env, count_actions, time_limit
+from rlcourse.model.live import as_env, count_actions, layers, time_limit
 
-if TYPE_CHECKING:
-    from rlcourse.model.mdp import FiniteMDP
-
-Model = TypeVar("Model", bound="FiniteMDP")
-
+# These draw every step from their table, and every start from their start distribution.
+DRIVEN_BY_TABLE = (CliffWalkingEnv, FrozenLakeEnv, TaxiEnv, MDPEnv)
 # Wrappers that only watch or cut episodes short, and so leave P true.
 WATCHERS = (
     wrappers.TimeLimit,
@@ -29,14 +29,14 @@ WATCHERS = (
     wrappers.HumanRendering,
 )
 STILL_LEARNABLE = "The learners in rlcourse.tabular still run on the live environment."
-TRIAL_STEPS = 2000
+ON_TRUST = "To take a table on trust, call FiniteMDP.from_transitions(P, start=...)."
 
 
-def read_env(env: Any, build: Callable[..., Model]) -> Any:
+def read_env(env: Any, build: Callable[..., Dynamics]) -> Any:
     """Return the environment's model, made by `build(P, **details)`."""
     env = as_env(env)
     n_actions, inner = count_actions(env), env.unwrapped
-    _refuse_changing_wrappers(env)
+    _refuse_changes(env)
     if isinstance(inner, MDPEnv):
         own = copy.copy(inner.mdp)
         own.time_limit = time_limit(env)
@@ -56,54 +56,43 @@ def read_env(env: Any, build: Callable[..., Model]) -> Any:
             f"P has {mdp.n_states} states and {mdp.n_actions} actions, numbered from 0, but the "
             f"environment has {env.observation_space} and {n_actions} actions. {STILL_LEARNABLE}"
         )
-    if type(inner) not in (CliffWalkingEnv, FrozenLakeEnv, TaxiEnv):
-        trial = copy.deepcopy(inner)  # leave the user's episode and random numbers alone
-        trial.render_mode = None
-        _try_out(trial, mdp)
-        if start is None:
-            return build(inner.P, start=_seen_starts(trial, mdp), time_limit=mdp.time_limit)
+    if any(_inherits(inner, base, "reset") for base in DRIVEN_BY_TABLE):
+        return mdp
+    twin = copy.deepcopy(inner)  # leave the user's episode and random numbers alone
+    twin.render_mode = None
+    world = Adapter(twin, seed=0)
+    try:
+        start = trial.starts(world, None if start is None else mdp.start)
+        mdp = build(inner.P, start=start, **_drawing(inner))
+        mdp.time_limit = min(filter(None, [trial.steps(world, mdp), time_limit(env)]), default=None)
+    except trial.UntrueError as evidence:
+        raise ValueError(
+            f"A trial does not bear out P as this environment's true dynamics: {evidence}. "
+            f"{ON_TRUST} {STILL_LEARNABLE}"
+        ) from None
     return mdp
 
 
-def _refuse_changing_wrappers(env: gymnasium.Env) -> None:
-    while isinstance(env, gymnasium.Wrapper):
-        only_adds = all(
-            getattr(type(env), name) is getattr(gymnasium.Wrapper, name)
-            for name in ("step", "reset")
-        )
-        if type(env) not in WATCHERS and not only_adds:
+def _refuse_changes(env: gymnasium.Env) -> None:
+    *outer, inner = layers(env)
+    for wrapper in outer:
+        only_adds = _inherits(wrapper, gymnasium.Wrapper, "step", "reset")
+        if type(wrapper) not in WATCHERS and not only_adds:
             raise ValueError(
-                f"The wrapper {type(env).__name__} may change rewards, actions or observations, "
-                f"and the table P inside it would not show that. {STILL_LEARNABLE}"
+                f"The wrapper {type(wrapper).__name__} may change rewards, actions or "
+                f"observations, and the table P inside it would not show that. {STILL_LEARNABLE}"
             )
-        env = env.env
+    for base in DRIVEN_BY_TABLE:
+        methods = ("step", "reset") if base is MDPEnv else ("step",)
+        if isinstance(inner, base) and not _inherits(inner, base, *methods):
+            raise ValueError(
+                f"{type(inner).__name__} overrides {' or '.join(methods)}, so the table of "
+                f"{base.__name__} need not be its true dynamics. {ON_TRUST} {STILL_LEARNABLE}"
+            )
 
 
-def _try_out(env: gymnasium.Env, mdp: "FiniteMDP") -> None:
-    """Take random steps, and refuse at the first one that P calls impossible."""
-    rng = np.random.default_rng(0)
-    s, _ = env.reset(seed=0)
-    for _ in range(TRIAL_STEPS):
-        over = True
-        if not mdp.terminal[s]:
-            a = int(rng.choice(np.flatnonzero(mdp.allowed[s])))
-            s_next, r, terminated, truncated, _ = env.step(a)
-            seen = (s_next, float(r), terminated or mdp.terminal[s_next])
-            if not any(np.allclose(seen, outcome[1:]) for outcome in mdp.outcomes(s, a)):
-                raise ValueError(
-                    f"P is not this environment's true dynamics: in state {s}, action {a} led to "
-                    f"state {s_next} with reward {r} and terminated={terminated}, which P does "
-                    f"not list. {STILL_LEARNABLE}"
-                )
-            s, over = s_next, terminated or truncated
-        if over:
-            s, _ = env.reset()
-
-
-def _seen_starts(env: gymnasium.Env, mdp: "FiniteMDP") -> np.ndarray:
-    """Estimate the start distribution of an environment that does not state it."""
-    starts = [env.reset()[0] for _ in range(TRIAL_STEPS)]
-    return np.bincount(starts, minlength=mdp.n_states) / TRIAL_STEPS
+def _inherits(env: gymnasium.Env, base: type, *methods: str) -> bool:
+    return all(getattr(getattr(env, m), "__func__", None) is getattr(base, m) for m in methods)
 
 
 def _drawing(env: gymnasium.Env) -> dict[str, Any]:

@@ -11,22 +11,13 @@ from matplotlib.colors import ListedColormap
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from rlcourse import _settings
+from rlcourse.model.colours import FILLS, PALETTE
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart, and two neutrals.
-PALETTE = {
-    "blue": "#0072B2",
-    "orange": "#E69F00",
-    "green": "#009E73",
-    "red": "#D55E00",
-    "purple": "#CC79A7",
-    "sky": "#56B4E9",
-    "yellow": "#F0E442",
-    "grey": "#7F868C",
-    "ink": "#22272B",
-}
 SERIES = [PALETTE[name] for name in ("blue", "orange", "green", "red", "purple", "sky", "grey")]
 INK, GREY = PALETTE["ink"], PALETTE["grey"]
-FLOOR, WALL, BLANK, GOAL, DANGER = "#FAF7F0", "#4A4F54", "#E4E4E4", "#BFE6D6", "#F6C9A8"
+FLOOR, WALL, BLANK, GOAL, DANGER = (
+    FILLS[name] for name in ("floor", "wall", "blank", "goal", "danger")
+)
 # Stops short of the darkest blue, which would pass for a wall.
 VALUES = ListedColormap(mpl.colormaps["YlGnBu"](np.linspace(0, 0.85, 128)), "values")
 MAX_PANELS = 36

@@ -47,8 +47,10 @@ class compiled:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         call = self._signature.bind(*args, **kwargs)
         call.apply_defaults()  # Numba misses those of keyword-only arguments
+        values = call.arguments.values()
+        rngs = [value for value in values if isinstance(value, np.random.Generator)]
         try:
-            return self._current()(*map(_as_argument, call.arguments.values()))
+            return self._current()(*(_as_argument(value, rngs) for value in values))
         except (NumbaError, UnsupportedBytecodeError) as error:
             message = CANNOT_COMPILE.format(name=self.python.__name__, reason=error)
             raise TypeError(message) from None
@@ -107,9 +109,9 @@ def _snapshot(value: Any, callers: tuple[compiled, ...]) -> Any:
     return type(value), value if isinstance(value, Hashable) else id(value)
 
 
-def _as_argument(value: Any) -> Any:
+def _as_argument(value: Any, rngs: list[np.random.Generator]) -> Any:
     if isinstance(value, gymnasium.Env):
         raise TypeError(
             "Compiled code cannot step a live environment. Pass FiniteMDP.from_gymnasium(env)."
         )
-    return table_of(value) if isinstance(value, FiniteMDP) else value
+    return table_of(value, *rngs) if isinstance(value, FiniteMDP) else value

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlcourse import _compiled
+from rlcourse.model import stepping
 from rlcourse.tabular import _world, rules
 
 
@@ -57,6 +58,6 @@ def _make_runner(sources: str) -> Callable[..., tuple[int, int]]:
     return run
 
 
-_sources = "".join(inspect.getsource(module) for module in (rules, _world, _compiled))
+_sources = "".join(inspect.getsource(module) for module in (rules, _world, stepping, _compiled))
 run_in_python = _make_runner(hashlib.sha256(_sources.encode()).hexdigest())
 run_compiled = _compiled.jit(run_in_python)

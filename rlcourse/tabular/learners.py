@@ -97,7 +97,7 @@ def _run(
 ) -> Learned:
     run, stepped, numbering = run_in_python, world, None
     if isinstance(world, FiniteMDP):
-        run, stepped = run_compiled, table_of(world)  # type: ignore[assignment]
+        run, stepped = run_compiled, table_of(world, time_limit=0)  # type: ignore[assignment]
     else:
         world.Q, numbering = Q, world.numbering
     most = min(plan.episodes, MAX_EPISODES)

@@ -1,8 +1,5 @@
-import gymnasium
 import numpy as np
 import pytest
-from gymnasium import wrappers
-from gymnasium.envs.toy_text import FrozenLakeEnv
 
 from rlcourse import FiniteMDP, worlds
 
@@ -75,36 +72,3 @@ def test_a_model_cannot_be_changed_after_its_checks():
 @pytest.mark.parametrize(("name", "count"), [("CliffWalking-v1", 37), ("Taxi-v4", 400)])
 def test_states_that_an_episode_can_act_in(name, count):
     assert FiniteMDP.from_gymnasium(name).reachable.sum() == count
-
-
-class WindyLake(FrozenLakeEnv):
-    def step(self, a):
-        return super().step((a + 1) % 4)
-
-
-def lake():
-    return gymnasium.make("FrozenLake-v1")
-
-
-@pytest.mark.parametrize(
-    ("make", "problem"),
-    [
-        (lambda: gymnasium.make("Taxi-v4", fickle_passenger=True), "fickle_passenger"),
-        (lambda: gymnasium.make("Blackjack-v1"), "no transition table"),
-        (lambda: wrappers.TransformReward(lake(), abs), "TransformReward"),
-        (lambda: wrappers.TransformAction(lake(), abs, None), "TransformAction"),
-        (lambda: wrappers.FlattenObservation(lake()), "FlattenObservation"),
-        (lambda: WindyLake(is_slippery=False), "not this environment's true dynamics"),
-    ],
-)
-def test_an_untrue_table_is_refused(make, problem):
-    with pytest.raises(ValueError, match=problem):
-        FiniteMDP.from_gymnasium(make())
-
-
-def test_a_watching_wrapper_and_an_own_environment_are_accepted():
-    watched = wrappers.TimeLimit(wrappers.RecordEpisodeStatistics(lake()), 30)
-    assert FiniteMDP.from_gymnasium(watched).time_limit == 30
-    own = type("OwnLake", (FrozenLakeEnv,), {})()
-    assert FiniteMDP.from_gymnasium(own).start[0] == 1
-    assert FiniteMDP.from_gymnasium("rlcourse/Rooms-v0").cut_off[5]

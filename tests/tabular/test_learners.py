@@ -98,7 +98,7 @@ def test_compiled_and_plain_python_agree(learn, monkeypatch):
     grid = worlds.gridworld(4, 4, slip=0.2)
     compiled = learn(grid, **settings)
     monkeypatch.setattr(learners, "run_compiled", learners.run_in_python)
-    monkeypatch.setattr(learners, "table_of", lambda mdp: mdp)
+    monkeypatch.setattr(learners, "table_of", lambda mdp, **_: mdp)
     assert_array_equal(learn(grid, **settings).Q, compiled.Q)
 
 
