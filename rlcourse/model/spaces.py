@@ -96,6 +96,10 @@ def _numbers(space: spaces.Space, observation: Any) -> list[Any]:
     """List the numbers in an observation, in the order of `_ranges`."""
     if type(observation) in WHOLE:
         return [int(observation)]
+    if type(observation) is np.ndarray and observation.dtype.kind != "O":
+        return observation.ravel().tolist()  # these three cases spare the slow tests of the space
+    if type(observation) is tuple and set(map(type, observation)) == {int}:
+        return list(observation)
     if isinstance(space, spaces.Dict):
         return [x for key, part in space.items() for x in _numbers(part, observation[key])]
     if isinstance(space, spaces.Tuple):
