@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from rlcourse import _settings
+from rlcourse import _policies, _settings
 from rlcourse.car import exact, rules
 
 MAX_DRIVES = 100_000
+ACTIONS = spaces.Discrete(len(rules.MOVES))
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,34 @@ class Scorecard:
 
     def __str__(self) -> str:
         return (
-            f"success {self.success:.1%}, mean return {self.mean_return:.3f}, "
-            f"regret {self.regret:.3f}, optimal drives {self.optimal_share:.1%}"
+            f"success {_percent(self.success)}, mean return {self.mean_return:.3f}, "
+            f"regret {self.regret:.3f}, optimal drives {_percent(self.optimal_share)}"
+        )
+
+
+def _percent(share: float) -> str:
+    """Show one decimal, or as many as keep a failure from being rounded away."""
+    decimals = 1
+    while share < 1 and float(f"{100 * share:.{decimals}f}") == 100 and decimals < 12:
+        decimals += 1
+    return f"{share:.{decimals}%}"
+
+
+def check_made_for_the_car(policy: Any, actions: spaces.Space = ACTIONS) -> None:
+    """Refuse an agent whose own world has other actions, or no room for the car's starts."""
+    seen, own_actions = _policies.spaces_of(policy)
+    if seen is None:
+        return
+    reach = rules.START_RANGE - 1  # the lattice starts stop there
+    plane = isinstance(seen, spaces.Box) and seen.shape == (2,)
+    if not (
+        plane and seen.low.max() <= -reach and seen.high.min() >= reach and own_actions == actions
+    ):
+        raise _policies.another_world(
+            policy,
+            f"The car shows a point (x, y), each from {-rules.START_RANGE:g} to "
+            f"{rules.START_RANGE:g} at the start, and its actions are {actions}. "
+            "experiments.score(agent, env) scores an agent in its own world.",
         )
 
 
@@ -47,6 +75,7 @@ def actions_of(policy: Any, points: ArrayLike, *, batched: bool = False) -> np.n
     A policy is an agent (it has `q_values`), a Stable-Baselines3 model, or a function from one
     observation to one action. With `batched=True` the function takes all the points at once.
     """
+    check_made_for_the_car(policy)
     observations = np.array(points, dtype=np.float32)
     actions = np.asarray(as_batched(policy, batched)(observations))
     if actions.shape != (len(observations),):
@@ -63,20 +92,16 @@ def actions_of(policy: Any, points: ArrayLike, *, batched: bool = False) -> np.n
 def as_batched(policy: Any, batched: bool) -> Callable[[np.ndarray], Any]:
     """Return any kind of policy as a function of all the points at once."""
     if hasattr(policy, "q_values"):
-        return lambda points: _greedy(np.asarray(policy.q_values(points)))
-    if hasattr(policy, "predict") and hasattr(policy, "observation_space"):
+        return lambda points: _policies.greedy(
+            policy.q_values(points), np.ones((len(points), ACTIONS.n), dtype=bool)
+        )
+    if _policies.is_baselines_model(policy):
         return lambda points: policy.predict(points, deterministic=True)[0]
     if not callable(policy):
         raise TypeError("A policy is an agent, or a function from an observation to an action.")
     if batched or policy is exact.optimal_policy:
         return policy
     return lambda points: [policy(point) for point in points]
-
-
-def _greedy(Q: np.ndarray) -> np.ndarray:
-    if np.isnan(Q).any():  # argmax would quietly pick the first NaN
-        raise FloatingPointError("The agent's Q-values hold NaN: its training has diverged.")
-    return Q.argmax(axis=1)
 
 
 def drives(policy: Any, starts: ArrayLike, *, batched: bool = False) -> list[Drive]:

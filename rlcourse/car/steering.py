@@ -93,6 +93,7 @@ def drives(policy: Any, starts: ArrayLike, *, batched: bool = False) -> list[sco
     """
     if hasattr(policy, "q_values") or policy is exact.optimal_policy:
         raise TypeError("This policy picks one of Car2D's five actions. Steering needs a heading.")
+    scoring.check_made_for_the_car(policy, gymnasium.spaces.Box(-1, 1, shape=(1,)))
     ask = scoring.as_batched(policy, batched or policy is optimal_policy)
 
     def step(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -134,5 +135,7 @@ def _as_headings(headings: ArrayLike) -> np.ndarray:
     if array.dtype.kind not in "iuf":
         raise ValueError(f"A heading is a real number, not {headings!r:.60}.")
     if not np.isfinite(array).all():
-        raise ValueError("A heading must be finite, not NaN or infinity. Has training diverged?")
+        raise FloatingPointError(
+            "A heading must be finite, not NaN or infinity. Has training diverged?"
+        )
     return array.astype(float)

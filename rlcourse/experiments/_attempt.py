@@ -4,6 +4,7 @@ import hashlib
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,6 +17,7 @@ import numpy as np
 from rlcourse.experiments._copying import unpacked
 from rlcourse.experiments._own import is_own, own_file
 from rlcourse.experiments.bands import CurveWithGaps
+from rlcourse.experiments.snapshots import as_curves, is_snapshots
 
 OWN_FAILURES = (ArithmeticError, np.linalg.LinAlgError, MemoryError)  # Diverged is the first kind
 WORKER_DIED = "WorkerDied: its process crashed or was killed, perhaps for want of memory."
@@ -70,15 +72,34 @@ def _is_own_failure(error: Exception) -> bool:
     return isinstance(error, OWN_FAILURES) or gave_up
 
 
-def _as_results(returned: Any) -> dict[str, np.ndarray]:
+def _named(returned: Any) -> dict[Any, Any]:
+    """Name the numbers and curves in whatever a learner returned."""
+    if isinstance(returned, float):  # a Score too, though it has returns
+        return {"result": returned}
     if hasattr(returned, "returns") and hasattr(returned, "lengths"):
         returns, lengths = np.asarray(returned.returns), np.asarray(returned.lengths)
-        returned = {"returns": returns, "lengths": lengths, "episodes": len(returns)}
+        named = {"returns": returns, "lengths": lengths, "episodes": len(returns)}
         if len(returns):
-            returned["mean_return"] = returns.mean()
-    named = returned if isinstance(returned, Mapping) else {"result": returned}
+            named["mean_return"] = returns.mean()
+        if is_snapshots(snapshots := getattr(returned, "snapshots", None)):
+            with suppress(ValueError, TypeError):  # a callback may keep other things, such as views
+                curves = as_curves("snapshots", snapshots)  # type: ignore[arg-type]
+                if all(np.array(curve).dtype.kind in "biuf" for curve in curves.values()):
+                    named |= curves
+        return named
+    if is_snapshots(returned):
+        return as_curves("snapshots", returned)
+    named = {}
+    for name, value in (
+        returned if isinstance(returned, Mapping) else {"result": returned}
+    ).items():
+        named |= as_curves(name, value) if is_snapshots(value) else {name: value}
+    return named
+
+
+def _as_results(returned: Any) -> dict[str, np.ndarray]:
     results = {}
-    for name, value in named.items():
+    for name, value in _named(returned).items():
         results[str(name)] = array = np.array(value)
         if array.dtype.kind not in "biuf":
             raise TypeError(f"The learner must return numbers or arrays, but {name} is {value!r}.")

@@ -9,6 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rlcourse.experiments.bands import Band, band, failures_as
+from rlcourse.experiments.differences import Difference, difference
+from rlcourse.experiments.snapshots import STEPS, on_shared_steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,8 @@ class Study:
             return failures_as(np.full(len(runs), np.nan), failed_as)
         if name not in known:
             raise ValueError(f"No run has a result {name!r}. The results are {list(known)}.")
+        if name + STEPS in known and known[name].ndim == 1:
+            return failures_as(self._on_steps(name, runs)[1], failed_as)
         shapes = {run.results[name].shape for run in runs if name in run.results}
         if len(shapes) > 1:
             raise ValueError(
@@ -63,7 +67,7 @@ class Study:
 
     def band(
         self,
-        name: str,
+        name: str = "snapshots",
         /,
         *,
         x: ArrayLike | None = None,
@@ -73,16 +77,20 @@ class Study:
         """Return one result's mean over seeds, with its 95% bootstrap interval.
 
         If a seed failed there is no mean, unless `failed_as` says what a failure counts as.
+        Snapshots bring their own `x`: the steps at which every run has one.
         """
         values = self.values(name, failed_as=failed_as, **settings)
-        failed = sum(bool(run.error) for run in self._select(settings))
+        runs = self._select(settings)
+        failed = sum(bool(run.error) for run in runs)
+        if x is None and any(name + STEPS in run.results for run in self.runs):
+            x, _ = self._on_steps(name, runs)
         if values.ndim == 1 and failed == len(values) and x is not None:
             values = np.repeat(values[:, np.newaxis], np.size(x), axis=1)
         return replace(band(values, x), failed=failed, failed_as=failed_as)
 
     def bands(
         self,
-        name: str,
+        name: str = "snapshots",
         /,
         *,
         by: str,
@@ -103,6 +111,46 @@ class Study:
             )
             for i, (label, value) in enumerate(zip(labels, values, strict=True))
         }
+
+    def difference(
+        self,
+        name: str,
+        /,
+        *,
+        by: str,
+        between: tuple[Any, Any],
+        failed_as: float | None = None,
+        **settings: Any,
+    ) -> Difference:
+        """Return a result at the first value of the setting `by` minus that at the second.
+
+        Runs are paired by seed, as in `experiments.difference`. Curves are compared at their end.
+        """
+        if not isinstance(between, tuple | list) or len(between) != 2:
+            raise ValueError(f"between must hold two values of {by}, but it is {between!r}.")
+        sides = [settings | {by: value} for value in between]
+        seeds, other_seeds = ([run.seed for run in self._select(side)] for side in sides)
+        if seeds != other_seeds:
+            raise ValueError("The two settings have not run on the same seeds. Finish the study.")
+        one, other = (self._last(name, side) for side in sides)
+        return difference(one, other, failed_as=failed_as)
+
+    def _last(self, name: str, settings: dict[str, Any]) -> np.ndarray:
+        if any(name + STEPS in run.results for run in self.runs):  # each run's own end
+            return np.array([run.results.get(name, [np.nan])[-1] for run in self._select(settings)])
+        values = self.values(name, **settings)
+        return values[:, -1] if values.ndim == 2 else values
+
+    def _on_steps(self, name: str, runs: list[Run]) -> tuple[np.ndarray, np.ndarray]:
+        def snapshots(run: Run) -> dict[int, Any] | None:
+            if name not in run.results:
+                return None
+            return dict(zip(run.results[name + STEPS], run.results[name], strict=True))
+
+        if any(name in run.results for run in runs):
+            return on_shared_steps([snapshots(run) for run in runs])
+        steps = next(run.results[name + STEPS] for run in self.runs if name in run.results)
+        return steps, np.full((len(runs), len(steps)), np.nan)
 
     def _select(self, settings: dict[str, Any]) -> list[Run]:
         self._check_names(list(settings))

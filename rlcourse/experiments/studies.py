@@ -25,9 +25,10 @@ def study(
 ) -> Study:
     """Call `learner(seed=seed, **settings, **fixed)` for every seed and point of the grid.
 
-    The learner returns a dict of numbers and arrays, one number or array (named "result"), or
-    anything with `.returns` and `.lengths`. Each run has its own copy of the settings and of the
-    globals. A run that diverges is reported as failed; a mistake in the program is raised.
+    The learner returns a dict of numbers and arrays, one number or array (named "result"), its
+    `.snapshots`, or anything with `.returns` and `.lengths`. Each run has its own copy of the
+    settings and of the globals. A run that diverges is reported as failed; a mistake in the program
+    is raised.
 
     seeds: the seeds, or a count n for 0 to n - 1. Every point of the grid gets the same ones.
     grid: the values to try for each setting, as in {"alpha": [0.1, 0.5]}.

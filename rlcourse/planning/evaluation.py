@@ -1,21 +1,28 @@
 """How good is a given policy?"""
 
-import numpy as np
-from numpy.typing import ArrayLike
+from typing import Any
 
-from rlcourse import _settings
+import numpy as np
+from gymnasium.spaces import Discrete
+
+from rlcourse import _policies, _settings
 from rlcourse.model import FiniteMDP
 from rlcourse.model.outcomes import SUM_TOLERANCE
 from rlcourse.model.sources import as_numbers
+from rlcourse.model.spaces import States
 from rlcourse.planning import chains
 from rlcourse.planning.backups import q_from_v
-from rlcourse.planning.solution import check_model
+from rlcourse.planning.solution import Solution, check_model
 
 MAX_HORIZON = 1_000_000
+INPUTS_AT_ONCE = 4_000_000  # one-hot rows for all the states together might not fit in memory
 
 
-def evaluate_policy(mdp: FiniteMDP, policy: ArrayLike, *, gamma: float) -> np.ndarray:
-    """Return V of a policy, given as actions [s] or probabilities [s, a], by one linear solve."""
+def evaluate_policy(mdp: FiniteMDP, policy: Any, *, gamma: float) -> np.ndarray:
+    """Return V of a policy, given as actions [s] or probabilities [s, a], by one linear solve.
+
+    An agent or a tabular result stands for its greedy policy over the allowed actions.
+    """
     check_model(mdp)
     gamma = _settings.fraction("gamma", gamma)
     chain = chains.Chain.of(mdp, as_probabilities(mdp, policy))
@@ -27,9 +34,9 @@ def evaluate_policy(mdp: FiniteMDP, policy: ArrayLike, *, gamma: float) -> np.nd
 
 
 def value_within(
-    mdp: FiniteMDP, steps: int, *, policy: ArrayLike | None = None, gamma: float = 1.0
+    mdp: FiniteMDP, steps: int, *, policy: Any = None, gamma: float = 1.0
 ) -> np.ndarray:
-    """Return the expected return [s] of the next `steps` steps, under a policy.
+    """Return the expected return [s] of the next `steps` steps, under a policy or an agent.
 
     Without a policy it is the most that anyone can expect, even by watching the clock.
     """
@@ -47,9 +54,25 @@ def value_within(
     return V
 
 
-def as_probabilities(mdp: FiniteMDP, policy: ArrayLike) -> np.ndarray:
+def greedy_policy(mdp: FiniteMDP, agent: Any) -> np.ndarray:
+    """Return the action [s] that an agent takes, if need be showing it each state one-hot."""
+    states = States(Discrete(mdp.n_states))
+    actions = Discrete(mdp.n_actions, start=getattr(agent, "first_action", 0))
+    one_hot = _policies.needs_flattening(agent, states.space, actions)
+    at_once = INPUTS_AT_ONCE // (1 if hasattr(agent, "Q") else mdp.n_states)
+    policy = np.zeros(mdp.n_states, dtype=int)
+    acting = np.flatnonzero(~mdp.terminal)
+    for s in np.split(acting, range(at_once, len(acting), at_once)):
+        Q = agent.q_values(states.vectors(s) if one_hot else s)
+        policy[s] = _policies.greedy(Q, mdp.allowed[s])
+    return policy
+
+
+def as_probabilities(mdp: FiniteMDP, policy: Any) -> np.ndarray:
     """Return a checked pi[s, a]. What a policy says of terminal states is ignored."""
-    given = as_numbers("The policy", policy)
+    if hasattr(policy, "q_values"):
+        policy = greedy_policy(mdp, policy)
+    given = as_numbers("The policy", policy.policy if isinstance(policy, Solution) else policy)
     if given.shape == (mdp.n_states,):
         pi = (given[:, np.newaxis] == np.arange(mdp.n_actions)).astype(float)
         problem = f"must be an action from 0 to {mdp.n_actions - 1}"

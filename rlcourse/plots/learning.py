@@ -10,6 +10,7 @@ from matplotlib.ticker import EngFormatter
 from numpy.typing import ArrayLike
 
 from rlcourse import _settings, experiments
+from rlcourse.experiments.snapshots import is_snapshots, on_shared_steps
 from rlcourse.plots import _draw, _inputs, _text
 from rlcourse.plots.style import BLANK, INK, PALETTE, SERIES, axes_or_new
 
@@ -31,6 +32,9 @@ def curves(
 ) -> Axes:
     """Draw {label: Band, or array [seed, point]} as means with their 95% confidence intervals.
 
+    In place of a Band, give a Study of snapshots, or one or a list of learners' results or their
+    `.snapshots`: each is drawn over its own steps.
+
     `x` gives the points' positions, and `log` makes the y axis logarithmic. Failed seeds leave no
     mean, so the single runs are drawn, unless the Band was made with `failed_as`.
     """
@@ -48,6 +52,8 @@ def curves(
             failed += ": each run drawn"
         entries.append((line, f"{label} ({_seeds(band.seeds)}, {failed})"))
     if log:
+        if not ax.dataLim.y1 > 0:  # nothing to show, as when every seed failed
+            ax.set_ylim(0.1, 10)
         ax.set_yscale("log")
     _frame(ax, entries, optimum, vmin, vmax)
     wide = _draw.room(ax)[0] > 400
@@ -183,7 +189,16 @@ def _labelled(data: Any) -> dict[str, Any]:
 
 def _band(label: str, run: Any, x: ArrayLike | None) -> tuple[Any, np.ndarray]:
     """Return a run's band and the x of its points."""
-    if not isinstance(run, experiments.Band):
+    seeds = run if isinstance(run, list | tuple) and run else [run]
+    snapshots = [getattr(seed, "snapshots", seed) for seed in seeds]
+    if isinstance(run, experiments.Study):
+        run = run.band()
+    elif all(map(is_snapshots, snapshots)):
+        steps, values = on_shared_steps(snapshots)
+        run = experiments.band(values, steps)
+    elif hasattr(seeds[0], "snapshots"):
+        raise ValueError(f"{label} has no snapshots. Learn with a callback that returns a number.")
+    elif not isinstance(run, experiments.Band):
         run = _inputs.numbers(label, run)
         if run.ndim != 2:
             raise ValueError(f"{label} needs an array [seed, point], but it has shape {run.shape}.")

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from rlcourse import _settings, car
 from rlcourse.car import rules
+from rlcourse.car.scoring import check_made_for_the_car
 from rlcourse.model import FiniteMDP
 from rlcourse.plots import _draw, _inputs, _text
 from rlcourse.plots.style import DANGER, FLOOR, GREY, INK, PALETTE, axes_or_new
@@ -61,6 +62,7 @@ def car_values(
     `diverging` centres the colours on 0, for errors with a sign.
     """
     reach = _settings.positive("reach", reach)
+    check_made_for_the_car(source)
     function = getattr(source, "q_values", source)
     if not callable(function):
         raise TypeError("car_values needs an agent, or a function from points [n, 2] to values.")

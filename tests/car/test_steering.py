@@ -92,8 +92,6 @@ def test_ways_to_say_up(action):
 @pytest.mark.parametrize(
     ("action", "words"),
     [
-        (np.nan, "finite"),
-        ([np.inf], "finite"),
         ([0.1, 0.2], "one heading"),
         ([[0.1]], "one heading"),
         ([], "one heading"),
@@ -136,10 +134,16 @@ def test_every_form_of_a_policy_scores_alike():
         assert steering.scorecard(policy, starts=200) == card
 
 
+@pytest.mark.parametrize("action", [np.nan, [np.inf]])
+def test_a_heading_that_is_not_finite_counts_as_divergence(action):
+    with pytest.raises(FloatingPointError, match="finite"):
+        started().step(action)
+
+
 def test_bad_policies_are_refused():
     with pytest.raises(ValueError, match="one heading for each point"):
         steering.scorecard(lambda s: -s, starts=5)
-    with pytest.raises(ValueError, match="diverged"):
+    with pytest.raises(FloatingPointError, match="diverged"):
         steering.scorecard(lambda s: np.nan, starts=5)
     with pytest.raises(TypeError, match="five actions"):
         steering.scorecard(car.optimal_policy)
