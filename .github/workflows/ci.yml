@@ -43,6 +43,20 @@ jobs:
       - name: Run the tests, without comparing the lectures' stored digits
         run: .venv/bin/python -m pytest -n 2 tests
 
+  peers:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - run: python run.py setup test benchmark
+      - name: Train and score Stable-Baselines3 models; a missing library fails instead of skipping
+        run: .venv/bin/python -m pytest tests/car/test_stable_baselines.py
+        env:
+          RLCOURSE_PEERS: "1"
+
   newest:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-latest
