@@ -1,6 +1,7 @@
 """What a tabular learner returns, and how to measure a table."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,27 +9,54 @@ from numpy.typing import ArrayLike
 
 from rlcourse import _settings
 from rlcourse.model import FiniteMDP
-from rlcourse.tabular._live import Numbering
+from rlcourse.model.spaces import States
+
+ENDINGS = {"settling": ": Q settled", "cap": ": the cap was reached before Q settled"}
 
 
 @dataclass(frozen=True, eq=False)
 class Learned:
     """A Q-table and the episodes that it was learned from."""
 
-    Q: np.ndarray  # [s, a]; -inf where the action is not allowed
+    Q: np.ndarray  # [s, column]; -inf where the action is not allowed
     returns: np.ndarray  # undiscounted, one per finished episode
     lengths: np.ndarray
-    steps: int  # all steps taken, with those of a last episode that the budget cut short
-    numbering: Numbering | None = None
+    steps: int  # all steps taken, with those of a last episode that was cut short
+    states: States | None = None
+    first_action: int = 0  # the environment's action in column 0
+    snapshots: dict[int, Any] = field(default_factory=dict)  # step -> a callback's result there
+    stopped_by: str | None = None  # "budget", "callback", "settling" or "cap"; None until the end
 
     @property
     def policy(self) -> np.ndarray:
-        """The lowest-numbered greedy action of each state."""
-        return self.Q.argmax(axis=1)
+        """The lowest-numbered greedy action of each state, as the environment numbers it."""
+        return self.first_action + self.Q.argmax(axis=1)
+
+    @property
+    def ended_at(self) -> np.ndarray:
+        """The step of the run at which each episode ended."""
+        return self.lengths.cumsum()
 
     def state_of(self, observation: Any) -> int:
         """Return the row of Q for an observation, such as one of Blackjack's triples."""
-        return self.numbering(observation) if self.numbering else int(observation)
+        return self.states.row(observation) if self.states else int(observation)
+
+    def q_values(self, observations: Iterable[Any]) -> np.ndarray:
+        """Return Q [n, actions] for n observations. Column 0 is the environment's first action."""
+        return self.Q[[self.state_of(observation) for observation in observations]]
+
+    def act(self, observation: Any, action_mask: ArrayLike | None = None) -> int:
+        """Return the best allowed action; of tied ones, always the lowest-numbered."""
+        q = self.Q[self.state_of(observation)]
+        allowed = np.ones(len(q)) if action_mask is None else np.asarray(action_mask)
+        if allowed.shape != q.shape or not allowed.any():
+            raise ValueError(f"action_mask must hold {len(q)} 0s and 1s, with at least one 1.")
+        columns = np.flatnonzero(allowed)
+        return self.first_action + int(columns[q[columns].argmax()])
+
+    def __repr__(self) -> str:
+        ending = ENDINGS.get(self.stopped_by or "", "")
+        return f"Learned({self.steps:,} steps, {len(self.returns):,} episodes{ending})"
 
 
 def q_error(mdp: FiniteMDP, Q: ArrayLike, Q_star: ArrayLike, *, rms: bool = False) -> float:

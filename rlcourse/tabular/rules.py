@@ -1,6 +1,6 @@
 """One episode of Q-learning, and one of SARSA.
 
-The same source runs compiled on a FiniteMDP and as plain Python on a live environment:
+An episode can pause after `until` steps and go on later, as a schedule or a callback needs.
 `compilable` leaves a function as it is, but lets compiled code call it.
 """
 
@@ -10,7 +10,10 @@ import numpy as np
 from numpy.random import Generator
 
 from rlcourse._compiled import compilable
-from rlcourse.tabular._world import reset, step
+from rlcourse.tabular._world import step
+
+# The state, the action chosen for it (by SARSA), the rewards so far, the steps, and if it is over.
+Episode = tuple[int, int, float, int, bool]
 
 
 @compilable
@@ -38,30 +41,45 @@ def epsilon_greedy(Q: np.ndarray, s: int, epsilon: float, rng: Generator) -> int
 
 @compilable
 def q_learning_episode(
-    world: Any, Q: np.ndarray, gamma: float, alpha: float, epsilon: float, cap: int, rng: Generator
-) -> tuple[float, int, bool]:
-    """Learn for at most `cap` steps; return (sum of rewards, steps, whether the world ended it)."""
-    s, G, t, over = reset(world, rng), 0.0, 0, False
-    while not over and t < cap:
+    world: Any,
+    Q: np.ndarray,
+    episode: Episode,
+    gamma: float,
+    alpha: float,
+    epsilon: float,
+    until: int,
+    rng: Generator,
+) -> Episode:
+    """Move Q[s, a] towards the reward plus the value of the best next action."""
+    s, a, G, t, over = episode
+    while not over and t < until:
         a = epsilon_greedy(Q, s, epsilon, rng)
         s_next, r, terminated, truncated = step(world, s, a, rng)
         target = r if terminated else r + gamma * best_value(Q, s_next)
         Q[s, a] += alpha * (target - Q[s, a])
         s, G, t, over = s_next, G + r, t + 1, terminated or truncated
-    return G, t, over
+    return s, a, G, t, over
 
 
 @compilable
 def sarsa_episode(
-    world: Any, Q: np.ndarray, gamma: float, alpha: float, epsilon: float, cap: int, rng: Generator
-) -> tuple[float, int, bool]:
+    world: Any,
+    Q: np.ndarray,
+    episode: Episode,
+    gamma: float,
+    alpha: float,
+    epsilon: float,
+    until: int,
+    rng: Generator,
+) -> Episode:
     """Like `q_learning_episode`, but the target uses the action that is really taken next."""
-    s, G, t, over = reset(world, rng), 0.0, 0, False
-    a = epsilon_greedy(Q, s, epsilon, rng)
-    while not over and t < cap:
+    s, a, G, t, over = episode
+    if t == 0:
+        a = epsilon_greedy(Q, s, epsilon, rng)
+    while not over and t < until:
         s_next, r, terminated, truncated = step(world, s, a, rng)
         a_next = epsilon_greedy(Q, s_next, epsilon, rng)
         target = r if terminated else r + gamma * Q[s_next, a_next]
         Q[s, a] += alpha * (target - Q[s, a])
         s, a, G, t, over = s_next, a_next, G + r, t + 1, terminated or truncated
-    return G, t, over
+    return s, a, G, t, over

@@ -1,3 +1,5 @@
+import inspect
+
 import gymnasium
 import numpy as np
 import pytest
@@ -5,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from rlcourse import FiniteMDP, planning, tabular, worlds
 from rlcourse.schedules import Geometric, Linear
-from rlcourse.tabular import learners
+from rlcourse.tabular import _runner, learners
 
 both = pytest.mark.parametrize("learn", [tabular.q_learning, tabular.sarsa])
 FOR_EVER = FiniteMDP.from_transitions([[[(1, 0, 1, False)]]])
@@ -97,7 +99,7 @@ def test_compiled_and_plain_python_agree(learn, monkeypatch):
     settings = dict(gamma=0.9, episodes=60, epsilon=Linear(1, 0.1), seed=3)
     grid = worlds.gridworld(4, 4, slip=0.2)
     compiled = learn(grid, **settings)
-    monkeypatch.setattr(learners, "run_compiled", learners.run_in_python)
+    monkeypatch.setattr(learners, "run_compiled", _runner.run_in_python)
     monkeypatch.setattr(learners, "table_of", lambda mdp, **_: mdp)
     assert_array_equal(learn(grid, **settings).Q, compiled.Q)
 
@@ -153,7 +155,54 @@ def test_a_callback_watches_without_changing_the_run_and_can_stop_it():
     assert_array_equal(watched.Q, tabular.q_learning(grid, **settings).Q)
     assert (seen[0].Q != watched.Q).any()
     stopped = tabular.q_learning(grid, callback=lambda run: len(run.returns) == 3, **settings)
-    assert len(stopped.returns) == 3
+    assert (len(stopped.returns), stopped.stopped_by) == (3, "callback")
+
+
+@both
+@pytest.mark.parametrize("live", [False, True])
+def test_a_callback_with_a_step_is_called_on_the_step(learn, live):
+    grid = worlds.gridworld(6, 6, slip=0.2)
+    world = grid.to_env() if live else grid
+    settings = dict(gamma=0.9, total_steps=250, epsilon=Linear(1, 0), seed=0)
+    watched = learn(world, callback=lambda run, step: run, callback_every=100, **settings)
+    assert list(watched.snapshots) == [0, 100, 200, 250]
+    assert [run.steps for run in watched.snapshots.values()] == [0, 100, 200, 250]
+    assert not watched.snapshots[0].Q.any()
+    assert_array_equal(watched.Q, learn(world, **settings).Q)
+    assert list(learn(world, callback=lambda run, step: True, **settings).snapshots) == [0, 250]
+
+
+@both
+def test_a_schedule_moves_inside_one_long_episode(learn):
+    pay = FiniteMDP.from_transitions([[[(1, 0, 1, False)], [(1, 0, 0, False)]]])
+    budget = dict(total_steps=20_000, max_episode_steps=20_000)
+    learned = learn(pay, gamma=0, epsilon=Linear(1, 0, over=0.5), seed=0, **budget)
+    assert learned.returns[0] == pytest.approx(0.75 * 10_000 + 10_000, rel=0.02)
+    grid, settings = worlds.gridworld(100, 100), dict(gamma=0.9, total_steps=20_000, seed=0)
+    fading = learn(grid, epsilon=Linear(1, 0, over=0.5), **settings)
+    assert (fading.Q != learn(grid, epsilon=1, **settings).Q).any()
+
+
+def test_a_short_episode_keeps_the_settings_that_it_began_with():
+    budget = dict(total_steps=1000, max_episode_steps=10, callback_every=10)
+    learned = tabular.q_learning(
+        FOR_EVER, gamma=0, alpha=Linear(0.5, 0), callback=lambda run, step: run.Q[0, 0], **budget
+    )
+    assert learned.snapshots[10] == 1 - 0.5**10
+
+
+def test_episodes_may_outlast_the_models_own_limit():
+    brief = FiniteMDP.from_transitions([[[(1, 0, 1, False)]]], time_limit=5)
+    assert tabular.q_learning(brief, gamma=0.5, episodes=2).ended_at.tolist() == [5, 10]
+    longer = tabular.q_learning(brief, gamma=0.5, episodes=2, max_episode_steps=8)
+    assert longer.ended_at.tolist() == [8, 16]
+
+
+@both
+def test_the_signature_names_every_setting(learn):
+    assert {"episodes", "alpha", "callback", "seed"} < set(inspect.signature(learn).parameters)
+    with pytest.raises(TypeError, match=f"{learn.__name__}.*aplha"):
+        learn(FOR_EVER, gamma=0.5, aplha=1)
 
 
 def test_the_stop_button_ends_a_compiled_episode(press_stop):
@@ -183,7 +232,7 @@ def test_error_counts_only_what_an_episode_can_try():
         (FOR_EVER, {"initial_q": np.zeros((2, 2))}, "shape"),
         (FOR_EVER, {"initial_q": np.nan}, "finite"),
         ("Pendulum-v1", {}, "continuous"),
-        ("CartPole-v1", {}, "bins"),
+        ("CartPole-v1", {}, "tabular.binned"),
     ],
 )
 def test_bad_settings(world, setting, problem):
