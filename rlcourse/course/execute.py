@@ -95,5 +95,6 @@ def _tidy(notebook: nbformat.NotebookNode) -> None:
             data = output.get("data", {})
             if data.get("text/html", "").startswith(STAND_IN):
                 cell.outputs.remove(output)
-            elif data.pop(WIDGET, None):
+            elif "text/plain" in data:
+                data.pop(WIDGET, None)
                 data["text/plain"] = PROGRESS_BAR.sub("(progress bar)", data["text/plain"])

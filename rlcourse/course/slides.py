@@ -72,7 +72,7 @@ def _add_output(slide: Slide, output: nbformat.NotebookNode) -> None:
         source = html.escape("".join(data["image/png"].split()))
         slide.figures.append(f'<img alt="Figure" src="data:image/png;base64,{source}">')
     elif "text/html" in data:
-        slide.words.append(_clean(data["text/html"]))
+        slide.words += filter(str.strip, [_clean(data["text/html"])])  # a style leaves nothing
     elif "text/markdown" in data:
         slide.words.append(_markdown(data["text/markdown"]))
     elif (text := output.get("text") or data.get("text/plain", "")) not in ("", "(progress bar)"):

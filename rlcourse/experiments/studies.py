@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from typing import Any
 
-from tqdm.auto import tqdm
-
 from rlcourse import _settings
+from rlcourse._progress import progress_bar
 from rlcourse.experiments._attempt import Outcome
 from rlcourse.experiments._plan import Grid, Plan
 from rlcourse.experiments.results import Run, Study
@@ -51,7 +50,7 @@ def complete(
     try:
         if missing := [i for i in range(len(plan)) if i not in finished]:
             with (
-                tqdm(total=len(missing), unit="run", disable=not progress, leave=False) as bar,
+                progress_bar(len(missing), "run", progress) as bar,
                 closing(plan.run(missing, workers)) as outcomes,
             ):
                 for i, outcome in outcomes:
