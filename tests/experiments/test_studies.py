@@ -12,12 +12,17 @@ from scipy import stats
 from rlcourse import experiments, tabular, worlds
 
 CALL = dict(
-    seeds=4, grid={"alpha": [0.1, 0.5]}, world=worlds.gridworld(), gamma=0.9, progress=False
+    seeds=4,
+    grid={"alpha": [0.1, 0.5]},
+    world=worlds.gridworld(),
+    gamma=0.9,
+    episodes=500,
+    progress=False,
 )
 
 
 def test_each_run_is_the_plain_call_whatever_the_workers():
-    alone = tabular.q_learning(worlds.gridworld(), gamma=0.9, alpha=0.5, seed=3)
+    alone = tabular.q_learning(worlds.gridworld(), gamma=0.9, episodes=500, alpha=0.5, seed=3)
     one, two = (experiments.study(tabular.q_learning, workers=n, **CALL) for n in (1, 2))
     assert one.table.equals(two.table)
     assert_array_equal(two.values("returns", alpha=0.5)[3], alone.returns)
@@ -100,7 +105,7 @@ VISITS = []
 
 def test_worlds_that_print_alike_get_a_band_each():
     grids = [worlds.gridworld(slip=slip) for slip in (0, 0.3, 0.6)]
-    call = dict(seeds=3, grid={"world": grids}, gamma=1, workers=1, progress=False)
+    call = dict(seeds=3, grid={"world": grids}, gamma=1, episodes=500, workers=1, progress=False)
     bands = experiments.study(tabular.q_learning, **call).bands("mean_return", by="world")
     means = [band.mean[0] for band in bands.values()]
     assert len(means) == 3 and means == sorted(means, reverse=True)
