@@ -1,8 +1,8 @@
 import argparse
 import importlib
 
-# Scaling goes first, while this process is small: a child inherits its peak memory.
-NAMES = ["scaling", "q_learning", "value_iteration", "dqn", "fresh_seeds"]
+# Memory is measured first, while this process is small: a child inherits its peak.
+NAMES = ["scaling", "planners", "q_learning", "value_iteration", "dqn", "fresh_seeds"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", help=f"any of {', '.join(NAMES)}; by default all")

@@ -7,7 +7,7 @@ import time
 import psutil
 
 from benchmarks.harness import fresh
-from rlcourse import FiniteMDP, planning, tabular, worlds
+from rlcourse import FiniteMDP, tabular
 
 
 def cost(work):
@@ -29,14 +29,6 @@ def cliff_episodes(size):
     return cost(lambda: run(1000))
 
 
-def grid_side(size):
-    def run(side):
-        planning.value_iteration(worlds.gridworld(side, side, slip=0.2), gamma=0.99)
-
-    run(60)
-    return cost(lambda: run(size))
-
-
 def dqn_steps(size):
     from rlcourse.deep import DQNAgent
 
@@ -54,7 +46,7 @@ def fifty_agents():
 
 
 def main():
-    sizes = {cliff_episodes: [500, 5000], grid_side: [300, 949, 1000], dqn_steps: [30_000, 300_000]}
+    sizes = {cliff_episodes: [500, 5000], dqn_steps: [30_000, 300_000]}
     for work, its_sizes in sizes.items():
         for size in its_sizes:
             result = fresh(work, size=size)

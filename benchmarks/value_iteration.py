@@ -1,81 +1,102 @@
-"""Value iteration with its defaults against QuantEcon's DiscreteDP: gamma 0.99, V within 1e-6."""
+"""Value iteration with its defaults against the fastest method of QuantEcon's DiscreteDP."""
 
+import multiprocessing
 import time
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
+from benchmarks import families
 from benchmarks.harness import alternate, middle, ratio
-from rlcourse import FiniteMDP, planning, worlds
-from rlcourse.model.outcomes import Outcomes
+from rlcourse import planning
 
-GAMMA, TOLERANCE, ROUNDS = 0.99, 1e-6, 5
-
-
-def grid(side=300):
-    return worlds.gridworld(side, side, slip=0.2)
+ROUNDS = 7
 
 
-def random_sparse(n=20_000, actions=4, successors=5):
-    rng, pairs = np.random.default_rng(0), n * actions
-    table = Outcomes(
-        offsets=successors * np.arange(pairs + 1),
-        probability=rng.dirichlet(np.ones(successors), size=pairs).ravel(),
-        next_state=rng.integers(n, size=pairs * successors),
-        reward=rng.random(pairs).repeat(successors),
-        terminated=np.zeros(pairs * successors, dtype=bool),
-    )
-    return FiniteMDP(table, n, actions)
-
-
-def as_discrete_dp(mdp):
-    """The same problem in QuantEcon's sparse form, where terminal states loop for nothing."""
+def as_discrete_dp(mdp, gamma):
+    """The same problem for QuantEcon, in each form that fits, with one state for "ended"."""
     from quantecon.markov import DiscreteDP
 
-    s, a = np.divmod(np.arange(mdp.allowed.size), mdp.n_actions)
-    offsets, p, s_next, _, _ = (np.array(column) for column in mdp.table)
-    P = sparse.csr_matrix((p, s_next, offsets), shape=(len(s), mdp.n_states))
-    loops = np.flatnonzero(mdp.terminal[s])
-    P = P + sparse.csr_matrix((np.ones(len(loops)), (loops, s[loops])), shape=P.shape)
-    return DiscreteDP(np.array(mdp.expected_reward).ravel(), P, GAMMA, s, a)
+    n, usable = mdp.n_states, mdp.allowed.copy()
+    usable[mdp.terminal, 0] = True
+    s, a = np.nonzero(usable)
+    P, r = mdp.transition_matrix[usable.ravel()], mdp.expected_reward[usable]
+    if mdp.can_end.any():
+        end = (mdp.end_probability + mdp.terminal[:, np.newaxis])[usable]
+        P = sparse.block_array([[P, sparse.coo_array(end[:, np.newaxis])], [None, [[1.0]]]])
+        s, a, r = np.append(s, n), np.append(a, 0), np.append(r, 0)
+    P = sparse.csr_matrix(P, copy=True)
+    P.sum_duplicates()
+    forms = {"sparse": DiscreteDP(r, P, gamma, s, a)}
+    if P.nnz > P.shape[0] * P.shape[1] / 20:
+        forms["dense"] = DiscreteDP(r, P.toarray(), gamma, s, a)
+    return forms
 
 
-def compare(build):
-    peer = as_discrete_dp(build())
+def methods_of(mdp, gamma, accuracy):
+    for form, problem in as_discrete_dp(mdp, gamma).items():
+        # Its epsilon bounds the error of V by epsilon / 2.
+        solve = partial(problem.solve, epsilon=2 * accuracy, max_iter=10**6)
+        problem.solve(method="mpi", max_iter=2)  # compiles
+        for k in (20, 5, 10, 40, 80, 320):
+            yield f"{form} modified policy iteration, k={k}", partial(solve, method="mpi", k=k)
+        yield f"{form} policy iteration", partial(solve, method="pi")
+        yield f"{form} value iteration", partial(solve, method="vi")
 
-    def timed(solve, problem):
+
+def trial(solve, limit):
+    """Time a method in a child process, since some take hours and cannot be interrupted."""
+
+    def child():
+        for _ in range(3):
+            start = time.perf_counter()
+            solve()
+            seconds.value = min(seconds.value, time.perf_counter() - start)
+
+    context = multiprocessing.get_context("fork")
+    seconds = context.Value("d", np.inf, lock=False)
+    (process := context.Process(target=child)).start()
+    process.join(limit)
+    process.kill()
+    return seconds.value
+
+
+def compare(name, build, gamma):
+    best = planning.value_iteration(mdp := build(), gamma=gamma)
+    exact = planning.evaluate_policy(mdp, best.policy, gamma=gamma)
+    # Our default is 1e-9. Near gamma = 1 the peer's stopping rule lacks the digits for that.
+    accuracy = max(1e-9, 1e-14 * np.abs(exact).max() / (1 - gamma))
+    methods, times = dict(methods_of(mdp, gamma, accuracy)), {}
+    for method, solve in methods.items():
+        times[method] = trial(solve, min(1.5 * min(times.values(), default=np.inf) + 0.3, 20))
+    fastest = min(times, key=times.get)
+
+    def timed(solve):
         start = time.perf_counter()
-        V = solve(problem)
+        V = solve()[: mdp.n_states]
         seconds = time.perf_counter() - start
-        # One backup bounds the error, whoever made V.
-        error = np.abs(peer.bellman_operator(V) - V).max() / (1 - GAMMA)
-        assert error <= TOLERANCE or np.abs(V - exact).max() <= TOLERANCE, "V is wrong"
+        assert np.abs(V - exact).max() <= 2 * accuracy, "a fast wrong answer does not count"
         return {"seconds": seconds}
 
-    def quantecon(method, k=20):
-        # Its epsilon bounds the error of V by epsilon / 2.
-        settings = dict(method=method, epsilon=2 * TOLERANCE, max_iter=10**5, k=k)
-        return lambda _: timed(lambda problem: problem.solve(**settings).v, peer)
-
     def ours(_):  # on a new model, so that nothing is left over from the round before
-        return timed(lambda mdp: planning.value_iteration(mdp, gamma=GAMMA).V, build())
+        new = build()
+        return timed(lambda: planning.value_iteration(new, gamma=gamma).V)
 
-    exact = peer.solve(method="mpi", epsilon=1e-9, max_iter=10**5).v
-    # Its policy iteration is left out: its sparse LU solves take far longer than any of these.
-    methods = {
-        f"modified policy iteration, k={k}": quantecon("mpi", k) for k in (5, 10, 20, 40, 80)
-    }
-    methods["value iteration"] = quantecon("vi")
-    trial = alternate({"ours": ours, **methods}, rounds=2)
-    fastest = min(methods, key=lambda name: min(run["seconds"] for run in trial[name]))
-    results = alternate({"ours": ours, "peer": methods[fastest]}, ROUNDS)
+    results = alternate(
+        {"ours": ours, "peer": lambda _: timed(lambda: methods[fastest]().v)}, ROUNDS
+    )
+    mine, peer = results.values()
     print(
-        f"{build.__name__}: rlcourse {middle(results['ours'], 'seconds'):.3f} s; QuantEcon's "
-        f"fastest ({fastest}) {middle(results['peer'], 'seconds'):.3f} s\n"
-        f"  speed-up {ratio(results['peer'], results['ours'], 'seconds')}"
+        f"{name}, {mdp.n_states:,} states, gamma {gamma}: {1000 * middle(mine, 'seconds'):.1f} ms "
+        f"against {1000 * middle(peer, 'seconds'):.1f} ms ({fastest}): "
+        f"{ratio(peer, mine, 'seconds')}",
+        flush=True,
     )
 
 
 def main():
-    compare(grid)
-    compare(random_sparse)
+    for title, cases in [("Tuned on", families.TUNED_ON), ("Written after", families.HELD_OUT)]:
+        print(f"{title}:")
+        for family, n, gamma in cases:
+            compare(family.__name__, partial(family, n), gamma)

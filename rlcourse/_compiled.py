@@ -1,8 +1,6 @@
 """The machinery that makes the textbook's loops fast. No algorithm lives here."""
 
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Any, TypeVar
 
 import numba
@@ -27,6 +25,11 @@ def jit(function: Callable[..., T]) -> Callable[..., T]:
 def compilable(function: Callable[..., T]) -> Callable[..., T]:
     """Leave a function as plain Python, but let compiled code call it. It may create no array."""
     return register_jitable(**INLINED, boundscheck=True)(function)
+
+
+def inner_loop(function: Callable[..., T]) -> Callable[..., T]:
+    """Like `compilable`, but with no checks of indices, and free to add in any order."""
+    return register_jitable(**INLINED, fastmath={"reassoc", "contract"})(function)
 
 
 @intrinsic
@@ -57,20 +60,3 @@ def state_address(typing_context: Any, bit_generator: Any) -> Any:
         return fields.state_address
 
     return numba.intp(bit_generator), generate
-
-
-def interruptible(function: Callable[..., T], *args: Any) -> T:
-    """Run one long library call in a thread, so that the stop button can end the wait for it."""
-    result: Future[T] = Future()
-
-    def work() -> None:
-        try:
-            result.set_result(function(*args))
-        except Exception as error:
-            result.set_exception(error)
-
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    while thread.is_alive():
-        thread.join(0.1)
-    return result.result()

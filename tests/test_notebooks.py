@@ -39,4 +39,4 @@ def test_the_figures_folder_is_up_to_date():
     stored = {path.name: path.read_bytes() for path in lectures.folder().parent.glob("figures/*")}
     wanted = {name: png for path in LECTURES for name, png in figures.key_figures(path).items()}
     assert sorted(stored) == sorted(wanted)
-    assert not [name for name in wanted if stored[name] != wanted[name]], "run `rlcourse figures`"
+    assert not [name for name in wanted if stored[name] != wanted[name]], "run `rlcourse figures notebooks`"

@@ -172,6 +172,7 @@ class Reach:
             names = () if names == tuple(map(str, range(len(names)))) else names
             state = tuple(value.table), value.start, value.cut_off, value.time_limit, value.layout
             state += value.action_names, names
+            state += tuple(k for k in (value.states, value.actions) if not isinstance(k, range))
         elif isinstance(value, enum.Enum):
             state = value.name
         elif isinstance(value, pd.DataFrame | pd.Series):

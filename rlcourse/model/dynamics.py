@@ -40,6 +40,9 @@ class Dynamics:
         self.table = checked(table, self.states, self.actions)
         self.allowed = frozen(np.diff(self.table.offsets).reshape(n_states, n_actions) > 0)
         self.terminal = frozen(self.allowed.sum(axis=1) == 0)
+        self.expected_reward = self._per_pair(_expected_rewards(self.table))  # 0 if not allowed
+        ending = sum_by_pair(self.table.offsets, self.table.probability * self.table.terminated)
+        self.end_probability, self.can_end = self._per_pair(ending), self._per_pair(ending > 0)
         self.start = frozen(_start_distribution(start, self.terminal))
         self.cut_off = frozen(sources.state_mask("cut_off", cut_off, n_states))
         self.time_limit = None if time_limit is None else _settings.count("time_limit", time_limit)
@@ -83,21 +86,6 @@ class Dynamics:
         return _names("state_names", None, self.n_states)
 
     @cached_property
-    def expected_reward(self) -> np.ndarray:
-        """r[s, a]; 0 where the action is not allowed."""
-        terms = self.table.probability * self.table.reward
-        r = sum_by_pair(self.table.offsets, terms)
-        # A fair bet must be worth exactly 0, or at gamma = 1 its rounding would add up for ever.
-        r[np.abs(r) < 1e-15 * sum_by_pair(self.table.offsets, np.abs(terms, out=terms))] = 0
-        return frozen(r.reshape(self.allowed.shape))
-
-    @cached_property
-    def can_end(self) -> np.ndarray:
-        """Mark the pairs [s, a] that have an outcome which terminates."""
-        ends = sum_by_pair(self.table.offsets, self.table.terminated) > 0
-        return frozen(ends.reshape(self.allowed.shape))
-
-    @cached_property
     def transition_matrix(self) -> sparse.csr_array:
         """P[s * n_actions + a, next], sparse: the probability of going there and carrying on."""
         offsets, p, s_next, _, terminated = self.table
@@ -115,8 +103,19 @@ class Dynamics:
         moves = moves @ sparse.diags_array(~self.cut_off, dtype=float)
         return frozen(graph.reached(moves, self.start > 0) & ~self.terminal)
 
+    def _per_pair(self, values: np.ndarray) -> np.ndarray:
+        return frozen(values.reshape(self.n_states, self.n_actions))
+
     def __repr__(self) -> str:
         return f"FiniteMDP({self.n_states} states, {self.n_actions} actions)"
+
+
+def _expected_rewards(table: Outcomes) -> np.ndarray:
+    terms = table.probability * table.reward
+    r = sum_by_pair(table.offsets, terms)
+    # A fair bet must be worth exactly 0, or at gamma = 1 its rounding would add up for ever.
+    r[np.abs(r) < 1e-15 * sum_by_pair(table.offsets, np.abs(terms, out=terms))] = 0
+    return r
 
 
 def _start_distribution(start: Any, terminal: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
-"""The Bellman backup, for all states at once and as compiled sweeps."""
+"""The Bellman backup, and the textbook's sweeps of it."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from rlcourse import _settings
 from rlcourse._compiled import jit
 from rlcourse.model import FiniteMDP
+from rlcourse.planning.rows import Rows, expected_value
 
 
 def q_from_v(mdp: FiniteMDP, V: ArrayLike, *, gamma: float) -> np.ndarray:
@@ -25,62 +26,26 @@ def q_from_v(mdp: FiniteMDP, V: ArrayLike, *, gamma: float) -> np.ndarray:
     return Q
 
 
-class Rows(NamedTuple):
-    """A model as the plain arrays that compiled code can read."""
-
-    r: np.ndarray  # [s, a]; -inf where not allowed
-    offsets: np.ndarray  # the successors of (s, a) start at offsets[s * n_actions + a]
-    s_next: np.ndarray
-    p: np.ndarray
-
-    @classmethod
-    def of(cls, mdp: FiniteMDP) -> "Rows":
-        P, r = mdp.transition_matrix, np.where(mdp.allowed, mdp.expected_reward, -np.inf)
-        r[mdp.terminal] = 0
-        # Unsigned indices spare the compiled loop a test for negative ones.
-        offsets, s_next = (
-            i.astype(np.int32, copy=False).view(np.uint32) for i in (P.indptr, P.indices)
-        )
-        return cls(r, offsets, s_next, P.data)
-
-
 @jit
-def sweep(
-    rows: Rows, gamma: float, V: np.ndarray, V_new: np.ndarray, backwards: bool, greedy: np.ndarray
-) -> float:
-    """Back up every state from V into V_new, note its best action, and return the largest change.
-
-    Pass the same array twice for an in-place sweep.
-    """
-    r, offsets, s_next, p = rows
-    n_states, n_actions = r.shape
+def sweep(rows: Rows, gamma: float, V: np.ndarray, V_new: np.ndarray) -> float:
+    """Back up every state from V into V_new, and return the largest change."""
+    n_states, n_actions = rows.r.shape
     delta = 0.0
-    for i in range(n_states):
-        s = n_states - 1 - i if backwards else i
-        best, best_action = -np.inf, 0
+    for s in range(n_states):
+        best = -np.inf
         for a in range(n_actions):
-            expected = 0.0
-            for k in range(offsets[s * n_actions + a], offsets[s * n_actions + a + 1]):
-                expected += p[k] * V[s_next[k]]
-            q = r[s, a] + gamma * expected
-            if q > best:
-                best, best_action = q, a
+            best = max(best, rows.r[s, a] + gamma * expected_value(rows, s * n_actions + a, V))
         if best != V[s]:  # two values of -inf have no difference to take
             delta = max(delta, abs(best - V[s]))
-        V_new[s], greedy[s] = best, best_action
+        V_new[s] = best
     return delta
 
 
-@jit
-def policy_sweeps(rows: Rows, gamma: float, V: np.ndarray, policy: np.ndarray, pairs: int) -> None:
-    """Back up one action per state, in place, in `pairs` of a forward and a backward sweep."""
-    r, offsets, s_next, p = rows
-    n_states, n_actions = r.shape
-    for _ in range(pairs):
-        for i in range(n_states):
-            # Each backup waits for its neighbour's, so the processor has room for both at once.
-            for s in (np.uint32(i), np.uint32(n_states - 1 - i)):
-                pair, expected = np.uint32(s * n_actions + policy[s]), 0.0
-                for k in range(offsets[pair], offsets[pair + 1]):
-                    expected += p[k] * V[s_next[k]]
-                V[s] = r.flat[pair] + gamma * expected
+def sweeps_from(
+    mdp: FiniteMDP, gamma: float, V: np.ndarray, order: str
+) -> Iterator[tuple[np.ndarray, float]]:
+    """Yield V and its largest change, sweep after sweep, "in_place" or with a "two_array"."""
+    rows = Rows.of(mdp)
+    while True:
+        V_old, V = V, V if order == "in_place" else np.empty_like(V)
+        yield V, sweep(rows, gamma, V_old, V)

@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph, linalg
+from scipy.sparse import csgraph
 
-from rlcourse._compiled import interruptible
 from rlcourse.model import FiniteMDP, graph
+from rlcourse.planning.linear import Work, evaluate
+from rlcourse.planning.rows import Rows
 from rlcourse.planning.solution import ROUNDING
-
-SMALL = 300  # states; up to here a dense solve is the quickest
 
 
 class NoValueError(ValueError):
@@ -20,40 +19,43 @@ class NoValueError(ValueError):
 class Chain(NamedTuple):
     P: sparse.csr_array  # [s, next]: the probability of going there and carrying on
     r: np.ndarray  # [s]: the expected reward of the step from s
-    can_end: np.ndarray  # [s]: whether that step can end the episode
+    end: np.ndarray  # [s]: the probability that it ends the episode
 
     @classmethod
     def of(cls, mdp: FiniteMDP, pi: np.ndarray) -> "Chain":
         """Follow the action probabilities pi[s, a]. A row of zeros stops there."""
-        can_end = (mdp.can_end & (pi > 0)).any(axis=1) | ~pi.any(axis=1)
+        end = (pi * mdp.end_probability).sum(axis=1) + ~pi.any(axis=1)
         r = (pi * mdp.expected_reward).sum(axis=1)
         r[np.abs(r) < 1e-15 * (pi * np.abs(mdp.expected_reward)).sum(axis=1)] = 0  # a fair mix
-        return cls(graph.between_states(mdp.transition_matrix, pi), r, can_end)
+        return cls(graph.between_states(mdp.transition_matrix, pi), r, end)
+
+    def values(self, gamma: float) -> np.ndarray:
+        """Solve V = r + gamma * P V. At gamma = 1 the chain must be sure to end."""
+        P, r, end = self.P, self.r[:, np.newaxis], self.end[:, np.newaxis]
+        rows = Rows.made(r, end, P.indptr[:-1], P.indptr[1:], P.indices, P.data)
+        return np.add(*evaluate(rows, gamma, np.zeros(len(r)), Work()))
+
+    def until(self, states: np.ndarray) -> "Chain":
+        """Return the chain that ends on entering one of the marked states."""
+        P = sparse.csr_array(self.P @ sparse.diags_array(~states, dtype=float))
+        return Chain(P, self.r, self.end + self.P @ states)
+
+    def among(self, states: np.ndarray) -> "Chain":
+        """Return the part of the chain in the marked states, which ends on leaving them."""
+        return Chain(
+            self.P[states][:, states], self.r[states], (self.end + self.P @ ~states)[states]
+        )
 
     def recurrent_classes(self) -> np.ndarray:
         """Number the sets of states that the chain enters and never leaves; -1 elsewhere."""
         _, label = csgraph.connected_components(self.P, connection="strong")
         s, s_next = self.P.nonzero()
-        leaky = np.union1d(label[s[label[s] != label[s_next]]], label[self.can_end])
+        leaky = np.union1d(label[s[label[s] != label[s_next]]], label[self.end > 0])
         return np.where(np.isin(label, leaky), -1, label)
 
     def leads_to(self, states: np.ndarray) -> np.ndarray:
         """Mark the states from which the chain can get to the marked ones."""
         return graph.reached(self.P.T, states)
-
-
-def solve(P: sparse.csr_array, r: np.ndarray) -> np.ndarray:
-    """Solve V = r + P V, where P already holds any discount."""
-    if len(r) <= SMALL:
-        return np.linalg.solve(np.eye(len(r)) - P.toarray(), r)
-    A = sparse.eye_array(len(r), format="csr") - P
-    # Where states mix quickly, elimination fills the matrix but an iterative solver needs few
-    # steps. In a maze it is the other way round.
-    with np.errstate(all="ignore"):
-        V, _ = linalg.bicgstab(A, r, rtol=1e-15, maxiter=150)
-        if np.abs(A @ V - r).max() <= 1e-14 * min(np.abs(V).max(), 1e4 * np.abs(r).max()):
-            return V
-    return interruptible(lambda: linalg.splu(A.tocsc(), permc_spec="MMD_AT_PLUS_A").solve(r))
 
 
 def total_reward(mdp: FiniteMDP, chain: Chain) -> np.ndarray:
@@ -66,7 +68,7 @@ def total_reward(mdp: FiniteMDP, chain: Chain) -> np.ndarray:
     lost = chain.leads_to(paying)
     V = np.where(lost, -np.inf, 0.0)
     passing = ~lost & ~looping
-    V[passing] = solve(chain.P[passing][:, passing], chain.r[passing])
+    V[passing] = chain.among(passing).values(1.0)
     return V
 
 
@@ -74,9 +76,8 @@ def _refuse_unless_losing(chain: Chain, loop: np.ndarray, mdp: FiniteMDP) -> Non
     """Add up the rewards of one lap of each loop, from its first state back to that state."""
     states = np.flatnonzero(loop >= 0)
     _, homes = np.unique(loop[states], return_index=True)
-    away = ~np.isin(np.arange(len(states)), homes)
-    P = sparse.csr_array(chain.P[states][:, states] @ sparse.diags_array(away, dtype=float))
-    lap, size = (solve(P, r)[homes] for r in (chain.r[states], np.abs(chain.r[states])))
+    laps = chain.among(loop >= 0).until(np.isin(np.arange(len(states)), homes))
+    lap, size = (laps._replace(r=r).values(1.0)[homes] for r in (laps.r, np.abs(laps.r)))
     worst = np.argmax(lap / size)
     if lap[worst] > ROUNDING * size[worst]:
         raise endless_gain(mdp, states[homes[worst]])

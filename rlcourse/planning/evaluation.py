@@ -27,7 +27,7 @@ def evaluate_policy(mdp: FiniteMDP, policy: Any, *, gamma: float) -> np.ndarray:
     gamma = _settings.fraction("gamma", gamma)
     chain = chains.Chain.of(mdp, as_probabilities(mdp, policy))
     if gamma < 1:
-        return chains.solve(gamma * chain.P, chain.r)
+        return chain.values(gamma)
     V = chains.total_reward(mdp, chain)
     chains.refuse_lost_start(mdp, np.isinf(V), "this policy")
     return V

@@ -1,23 +1,22 @@
 """Value iteration and policy iteration."""
 
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from rlcourse import _settings
 from rlcourse.model import FiniteMDP
-from rlcourse.planning import sweeping
-from rlcourse.planning.backups import q_from_v
-from rlcourse.planning.improvement import improve
-from rlcourse.planning.solution import Solution, best_actions, check_model, reward_scale
-from rlcourse.planning.sweeping import Sweeps
+from rlcourse.planning import fast
+from rlcourse.planning.backups import sweeps_from
+from rlcourse.planning.improvement import rounds_from
+from rlcourse.planning.linear import EPS, TOO_LARGE, Work
+from rlcourse.planning.rows import Rows, advantages
+from rlcourse.planning.solution import Solution, best_actions, check_model, noise, reward_scale
 from rlcourse.planning.undiscounted import Undiscounted
 
 ORDERS = ("fast", "in_place", "two_array")
 MAX_SWEEPS = 200_000  # the textbook's sweeps give up here
-MAX_FAST_SWEEPS = 1_000  # the fast route hands over to policy iteration here
-LARGE = 2_000  # states; above this, linear solves cost so much that sweeps prepare for them
+PATIENCE = 200_000  # outcomes that policy iteration may go through, before it takes the fast route
 
 
 def value_iteration(
@@ -42,34 +41,37 @@ def value_iteration(
     if order not in ORDERS:
         raise ValueError(f"order must be one of {', '.join(ORDERS)}, but it is {order!r}.")
     threshold = _threshold(mdp, gamma, tol, theta)
-    loops = Undiscounted(mdp) if gamma == 1 else None
-    limit = MAX_FAST_SWEEPS if order == "fast" else MAX_SWEEPS
-    V, delta, n = _settle(_sweeps(mdp, gamma, order, loops), threshold, limit)
+    if order == "fast":
+        return _fast(mdp, gamma, threshold, Work())
 
-    if delta >= threshold and order != "fast":
-        raise RuntimeError(
-            f"The values did not converge in {limit:,} sweeps; the last changed one by {delta:g}. "
-            "Leave out `order`, or use policy_iteration."
-        )
-    if loops:
-        return replace(loops.solve(V), sweeps=n)
-    if delta >= threshold:
-        return replace(_improve_on(mdp, V, gamma), sweeps=n)
-    # Tied actions can differ by twice V's error, but a wider net would let in bad actions.
-    slack = min(2 * delta * gamma / (1 - gamma), 1e-3 * (1 - gamma) * reward_scale(mdp))
-    return _solution(mdp, V, gamma, n, slack)
+    undiscounted = Undiscounted(mdp) if gamma == 1 else None
+    start = undiscounted.start(0.0) if undiscounted else np.zeros(mdp.n_states)
+    for n, (V, delta) in enumerate(islice(sweeps_from(mdp, gamma, start, order), MAX_SWEEPS), 1):
+        if delta < threshold and undiscounted:
+            return undiscounted.solve(V, Work(n))
+        if delta < threshold:
+            return _within(mdp, Rows.of(mdp), gamma, V, 0.0, _error(gamma, V, delta), Work(n))
+    raise RuntimeError(
+        f"The values did not converge in {MAX_SWEEPS:,} sweeps; the last changed one by {delta:g}. "
+        "Leave out `order`, or use policy_iteration."
+    )
 
 
 def policy_iteration(mdp: FiniteMDP, *, gamma: float) -> Solution:
-    """Evaluate a policy exactly and make it greedy, until it no longer changes."""
+    """Evaluate a policy exactly and make it greedy, until it no longer changes.
+
+    A round may carry a reward only one step further, so a large or a long problem would take
+    thousands. Once rounds have cost a few milliseconds, the next policy comes from sweeps.
+    """
     check_model(mdp)
-    gamma = _settings.fraction("gamma", gamma)
-    loops = Undiscounted(mdp) if gamma == 1 else None
-    V = np.zeros(mdp.n_states)
-    if mdp.n_states > LARGE:
-        threshold = 1e-12 * reward_scale(mdp)
-        V, _, _ = _settle(_sweeps(mdp, gamma, "fast", loops), threshold, MAX_FAST_SWEEPS)
-    return loops.solve(V) if loops else _improve_on(mdp, V, gamma)
+    gamma, work = _settings.fraction("gamma", gamma), Work()
+    if gamma < 1:
+        rows = Rows.of(mdp)
+        rounds = rounds_from(mdp, rows, gamma, rows.r.argmax(axis=1), np.zeros(mdp.n_states), work)
+        for V, A, _, optimal in islice(rounds, PATIENCE // (rows.size + 4000)):
+            if optimal:
+                return _solution(mdp, gamma, V, A, 0.0, work)
+    return _fast(mdp, gamma, _threshold(mdp, gamma, None, None), work, exactly=True)
 
 
 def sweep_values(mdp: FiniteMDP, *, gamma: float, sweeps: int, order: str) -> np.ndarray:
@@ -81,8 +83,8 @@ def sweep_values(mdp: FiniteMDP, *, gamma: float, sweeps: int, order: str) -> np
     if sweeps > MAX_SWEEPS or sweeps * mdp.n_states > 1e8:
         raise ValueError(f"{sweeps:,} sweeps of {mdp.n_states:,} states are too many to keep.")
     history = np.zeros((sweeps + 1, mdp.n_states))
-    for k, (V, _) in enumerate(islice(_sweeps(mdp, gamma, order, None), sweeps), start=1):
-        history[k] = V
+    for k, (V, _) in enumerate(islice(sweeps_from(mdp, gamma, history[0].copy(), order), sweeps)):
+        history[k + 1] = V
     return history
 
 
@@ -92,37 +94,66 @@ def _threshold(mdp: FiniteMDP, gamma: float, tol: float | None, theta: float | N
         tol = 1e-9 * reward_scale(mdp)
     threshold = np.inf if theta is None else _settings.positive("theta", theta)
     if tol is not None:
-        # After a sweep that changes V by delta, V* is within delta * gamma / (1 - gamma).
         factor = (1 - gamma) / gamma if 0 < gamma < 1 else 1
         threshold = min(threshold, _settings.positive("tol", tol) * factor)
     return threshold
 
 
-def _sweeps(mdp: FiniteMDP, gamma: float, order: str, loops: Undiscounted | None) -> Sweeps:
-    V = sweeping.lower_bound(mdp, gamma) if order == "fast" else np.zeros(mdp.n_states)
-    if loops:
-        V[loops.may_rest], V[loops.lost] = 0, -np.inf
-    if order == "fast":
-        return sweeping.fast(mdp, gamma, V)
-    return sweeping.textbook(mdp, gamma, V, in_place=order == "in_place")
+def _error(gamma: float, V: np.ndarray, delta: float) -> float:
+    """Bound the distance from V* after a sweep that changed V by delta, and rounded it."""
+    return (delta + EPS * np.abs(V).max()) * gamma / (1 - gamma)
 
 
-def _settle(sweeps: Sweeps, threshold: float, limit: int) -> tuple[np.ndarray, float, int]:
-    """Return (V, last change, number of sweeps) once the change is small or the limit is hit."""
-    return next(
-        (V, delta, n) for n, (V, delta) in enumerate(sweeps, 1) if delta < threshold or n == limit
-    )
+@np.errstate(over="ignore", invalid="ignore")  # _solution reports it
+def _fast(
+    mdp: FiniteMDP, gamma: float, threshold: float, work: Work, exactly: bool = False
+) -> Solution:
+    rows = Rows.of(mdp)
+    if gamma == 1:
+        undiscounted = Undiscounted(mdp)
+        V = undiscounted.start(1e9 * min(mdp.expected_reward.min(), 0))
+        sources = undiscounted.may_rest | mdp.can_end.any(axis=1)
+        return undiscounted.solve(fast.by_distance(rows, 1.0, V, sources, threshold, work)[0], work)
+    tol = threshold * gamma / (1 - gamma)
+    V, shift, error = fast.by_spread(rows, gamma, tol, work)
+    if error == np.inf:
+        live = V[~mdp.terminal]
+        best = live.max() - 0.1 * np.ptp(live) <= V
+        V, delta = fast.by_distance(rows, gamma, V + shift, best, threshold / 2, work)
+        shift, error = 0.0, _error(gamma, V, delta)
+        exactly |= tol < error < np.inf  # sweeps have run out of digits
+    work.sweeps += 1
+    if not exactly:
+        return _within(mdp, rows, gamma, V, shift, error, work)
+    policy = advantages(rows, gamma, V).argmax(axis=1)
+    rounds = rounds_from(mdp, rows, gamma, policy, V + shift, work)
+    V, A = next((V, A) for V, A, _, optimal in rounds if optimal)
+    return _solution(mdp, gamma, V, A, 0.0, work)
 
 
-def _improve_on(mdp: FiniteMDP, V: np.ndarray, gamma: float) -> Solution:
-    greedy = q_from_v(mdp, V, gamma=gamma).argmax(axis=1)
-    V, _, rounds = improve(mdp, greedy, gamma, mdp.allowed, mdp.terminal)
-    return _solution(mdp, V, gamma, rounds)
+def _within(
+    mdp: FiniteMDP, rows: Rows, gamma: float, V: np.ndarray, shift: float, error: float, work: Work
+) -> Solution:
+    """Complete a solution from values V + shift, which are within `error` of V*."""
+    A = advantages(rows, gamma, V)
+    if shift:
+        A -= shift * (1 - gamma + gamma * rows.end)
+    # Tied actions can differ by twice V's error, but a wider net would let in bad actions.
+    slack = min(2 * error, 1e-3 * (1 - gamma) * reward_scale(mdp)) + 4 * EPS * np.abs(V)
+    return _solution(mdp, gamma, V + shift, A, slack, work)
 
 
-def _solution(mdp: FiniteMDP, V: np.ndarray, gamma: float, n: int, slack: float = 0) -> Solution:
+def _solution(
+    mdp: FiniteMDP,
+    gamma: float,
+    V: np.ndarray,
+    A: np.ndarray,
+    slack: float | np.ndarray,
+    work: Work,
+) -> Solution:
     if not np.isfinite(V).all():
-        raise OverflowError("The values are too large for floating point. Scale the rewards down.")
-    Q = q_from_v(mdp, V, gamma=gamma)
-    optimal = best_actions(mdp, Q, slack)
-    return Solution(V, Q, optimal.argmax(axis=1), optimal, n)
+        raise OverflowError(TOO_LARGE)
+    optimal = best_actions(mdp.allowed, A, noise(mdp, V, gamma) + slack)
+    Q = np.add(A, V[:, np.newaxis], out=A)
+    V[mdp.terminal], Q[mdp.terminal] = 0, 0
+    return Solution(V, Q, optimal.argmax(axis=1), optimal, work.sweeps, work.rounds)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rlcourse._compiled import jit
 from rlcourse.model import FiniteMDP
 
-ROUNDING = 1e-11  # relative differences this small are floating-point noise
+ROUNDING = 1e-11  # relative differences in value this small are floating-point noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +18,8 @@ class Solution:
     Q: np.ndarray  # [s, a]; -inf where the action is not allowed
     policy: np.ndarray  # [s]; the lowest-numbered best action that really collects V
     optimal_actions: np.ndarray  # [s, a]; True for every best action, none in a terminal state
-    sweeps: int  # passes over all states and actions; for policy iteration, rounds
+    sweeps: int  # passes over the states, whether for all actions or for one
+    rounds: int = 0  # of policy iteration: exact evaluations, each followed by an improvement
 
     @property
     def backups(self) -> int:
@@ -27,18 +29,30 @@ class Solution:
 
 def reward_scale(mdp: FiniteMDP) -> float:
     """Return 1, or less where all rewards are smaller, so that tolerances shrink with them."""
-    return min(float(np.abs(mdp.expected_reward).max()), 1.0) or 1.0
+    r = mdp.expected_reward
+    return min(float(max(r.max(), -r.min())), 1.0) or 1.0
 
 
-def noise(mdp: FiniteMDP, V: np.ndarray) -> np.ndarray:
-    """Return, for each state, the difference in value that rounding alone could cause."""
-    return ROUNDING * np.maximum(np.abs(np.where(np.isfinite(V), V, 0)), reward_scale(mdp))
+def noise(mdp: FiniteMDP, V: np.ndarray, gamma: float = 1.0) -> np.ndarray:
+    """Return, for each state, a difference between two actions that is too small to count.
+
+    It is lost again at every step, so it must be smaller the further we look ahead.
+    """
+    size, share = np.abs(np.where(np.isfinite(V), V, 0)), 1 - gamma or 1.0
+    return ROUNDING * np.maximum(share * size, max(share, 0.01) * reward_scale(mdp))
 
 
-def best_actions(mdp: FiniteMDP, Q: np.ndarray, slack: float = 0.0) -> np.ndarray:
-    """Mark the allowed actions within rounding, plus `slack`, of each state's best."""
-    V = Q.max(axis=1)
-    return mdp.allowed & ((V - noise(mdp, V) - slack)[:, np.newaxis] <= Q)
+@jit
+def best_actions(allowed: np.ndarray, Q: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    """Mark the allowed actions within `slack[s]` of each state's best."""
+    best = np.empty(Q.shape, np.bool_)
+    for s in range(len(Q)):
+        top = -np.inf
+        for a in range(Q.shape[1]):
+            top = max(top, Q[s, a])
+        for a in range(Q.shape[1]):
+            best[s, a] = allowed[s, a] & (Q[s, a] >= top - slack[s])
+    return best
 
 
 def check_model(mdp: FiniteMDP) -> None:

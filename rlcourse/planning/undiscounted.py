@@ -10,8 +10,12 @@ import numpy as np
 from rlcourse.model import FiniteMDP
 from rlcourse.planning import chains, structure
 from rlcourse.planning.backups import q_from_v
-from rlcourse.planning.improvement import REST, chain_of, improve
+from rlcourse.planning.improvement import rounds_from
+from rlcourse.planning.linear import Work
+from rlcourse.planning.rows import Rows
 from rlcourse.planning.solution import Solution, best_actions, noise
+
+REST = -1  # in a policy: collect nothing from here on
 
 
 class Undiscounted:
@@ -29,14 +33,18 @@ class Undiscounted:
         self._refuse_cancelling(self.lost)
         chains.refuse_lost_start(mdp, self.lost, "whatever the agent does, it")
 
-    def solve(self, V_guess: np.ndarray) -> Solution:
+    def start(self, value: float) -> np.ndarray:
+        """Return values to sweep from: this one, except where the graph says more."""
+        return np.select([self.lost, self.may_rest], [-np.inf, 0.0], value)
+
+    def solve(self, V_guess: np.ndarray, work: Work) -> Solution:
         """Return the exact solution. A good guess only saves rounds."""
         mdp, first_policy = self.mdp, self._finishing_policy(V_guess)
-        V, sure, rounds = improve(mdp, first_policy, 1.0, self.safe, self.may_rest | self.lost)
+        V, sure = _improve(mdp, first_policy, self.safe, self.may_rest | self.lost, work)
         V[self.lost] = -np.inf
         self._refuse_cancelling(-noise(mdp, V) > V)
         Q = q_from_v(mdp, V, gamma=1)
-        optimal = best_actions(mdp, Q)
+        optimal = best_actions(mdp.allowed, Q, noise(mdp, V))
 
         # A best action may only mark time, as walking into a wall does when steps are free.
         lowest = optimal.argmax(axis=1)
@@ -44,13 +52,13 @@ class Undiscounted:
         idle = (chain.recurrent_classes() >= 0) & ((np.abs(V) > noise(mdp, V)) | (chain.r != 0))
         sure = np.where(sure == REST, self.free.argmax(axis=1), sure)
         policy = np.where(chain.leads_to(idle) & ~self.lost, sure, lowest)
-        return Solution(V, Q, policy, optimal, rounds)
+        return Solution(V, Q, policy, optimal, work.sweeps, work.rounds)
 
     def _finishing_policy(self, V: np.ndarray) -> np.ndarray:
         """Return a policy that is sure to end or rest, and is greedy for V wherever it can be."""
         mdp = self.mdp
         Q = np.where(self.safe, q_from_v(mdp, V, gamma=1), -np.inf)
-        greedy = best_actions(mdp, Q) & self.safe
+        greedy = best_actions(mdp.allowed, Q, noise(mdp, V)) & self.safe
         done = self.lost | (self.may_rest & (Q.max(axis=1) <= 0))
         stuck = np.isinf(structure.steps_to_finish(mdp, greedy, done))
         done |= stuck & self.may_rest
@@ -64,6 +72,29 @@ class Undiscounted:
             raise chains.unsettled_total(self.mdp, states[0])
 
 
+def chain_of(mdp: FiniteMDP, policy: np.ndarray) -> chains.Chain:
+    """Return the chain of one action per state."""
+    return chains.Chain.of(mdp, (policy[:, np.newaxis] == np.arange(mdp.n_actions)) & mdp.allowed)
+
+
+def _improve(
+    mdp: FiniteMDP, policy: np.ndarray, usable: np.ndarray, may_rest: np.ndarray, work: Work
+) -> tuple[np.ndarray, np.ndarray]:
+    """Run policy iteration from a policy that is sure to end, with resting as one more action."""
+    rows, shape = Rows.of(mdp), usable.shape
+    r = np.column_stack([np.where(usable, rows.r, -np.inf), np.where(may_rest, 0, -np.inf)])
+    end = np.column_stack([rows.end, np.ones(mdp.n_states)])
+    start, stop = (np.pad(i.reshape(shape), [(0, 0), (0, 1)]).ravel() for i in rows[2:4])
+    rows, policy = Rows.made(r, end, start, stop, rows.s_next, rows.p), policy % (shape[1] + 1)
+    for V, _, better, optimal in rounds_from(mdp, rows, 1.0, policy, np.zeros(len(r)), work):
+        if optimal:
+            return V, np.where(better == mdp.n_actions, REST, better)
+        # An improvement gives up a sure end only for a loop that gains on every lap.
+        if (loop := chain_of(mdp, better).recurrent_classes()).max() >= 0:
+            break
+    raise chains.endless_gain(mdp, int(loop.argmax()))
+
+
 def _cancelling_states(mdp: FiniteMDP) -> np.ndarray:
     """Mark states on loops whose gains and losses cancel; raise if a loop gains on the whole."""
     r = mdp.expected_reward
@@ -73,7 +104,7 @@ def _cancelling_states(mdp: FiniteMDP) -> np.ndarray:
         raise chains.endless_gain(mdp, np.argwhere(gaining)[0, 0])
     # Let the agent stop wherever it likes. A loop that cancels is then made of best actions.
     loops, anywhere = structure.repeatable(mdp, mdp.allowed), np.ones(mdp.n_states, dtype=bool)
-    V, _, _ = improve(mdp, np.full(mdp.n_states, REST), 1.0, loops, anywhere)
+    V, _ = _improve(mdp, np.full(mdp.n_states, REST), loops, anywhere, Work())
     even = loops & (q_from_v(mdp, V, gamma=1) >= (V - noise(mdp, V))[:, np.newaxis])
     even = structure.repeatable(mdp, even)
     paying = (even & (r != 0)).any(axis=1)

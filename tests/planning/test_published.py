@@ -109,7 +109,7 @@ def test_taxi_honours_the_terminated_flag(plan, gamma, mean):
 def test_policy_iteration_stops_among_taxis_ties():
     taxi = FiniteMDP.from_gymnasium("Taxi-v4")
     best = planning.policy_iteration(taxi, gamma=0.9)
-    assert best.sweeps < 30
+    assert best.rounds < 30
     assert_allclose(best.V, planning.value_iteration(taxi, gamma=0.9).V, atol=1e-8)
 
 

@@ -1,0 +1,168 @@
+"""The default route to V*: modified policy iteration, which makes most sweeps for one action only.
+
+Values are slow to settle for two reasons. Where states mix well, all are soon wrong by the same
+amount, which `by_spread` works out and adds. Where they do not, a reward has far to travel, and
+`by_distance` sweeps the states in the order in which it arrives.
+"""
+
+import numpy as np
+
+from rlcourse._compiled import jit
+from rlcourse.planning.linear import CALL, EPS, Equation, Work
+from rlcourse.planning.orders import outward
+from rlcourse.planning.rows import Rows, advantages, expected_value
+
+POLICY_SWEEPS = 12  # in a round
+SLOW_ROUNDS = 4  # that fail to halve the spread; they cost about as much as reordering the states
+MAX_ROUNDS, MAX_UNDISCOUNTED_ROUNDS = 10_000, 100  # after these, policy iteration takes over
+FIRST_PRICE = 48  # a guess at what solving a policy's equation costs, in sweeps
+
+
+def by_spread(rows: Rows, gamma: float, tol: float, work: Work) -> tuple[np.ndarray, float, float]:
+    """Return (V, shift, error): V + shift is within error of V*; or below it, if error is inf.
+
+    If a sweep changes every value by between low and high, all later sweeps together will change
+    it by between low * horizon and high * horizon.
+    """
+    horizon, endless, n = gamma / (1 - gamma), not rows.end.any(), len(rows.r)
+    V, V_new, policy, lead = np.zeros(n), np.empty(n), np.zeros(n, int), np.zeros(n)
+    _back_up(rows, 0.0, V, V_new, policy, lead, 0.0)
+    slow_rounds, first_spread, spread = 0, 0.0, np.inf
+    while True:
+        work.sweeps += 1
+        low, high = _range_of_change(V, V_new, endless)
+        slow_rounds += high - low > spread / 2
+        spread, first_spread = high - low, first_spread or high - low
+        if spread * horizon <= 2 * tol or not spread > 4 * EPS * np.abs(V_new).max():
+            return V_new, (high + low) / 2 * horizon, spread / 2 * horizon
+        if slow_rounds == SLOW_ROUNDS:
+            return V_new, low * horizon, np.inf
+        # The nearer the end, the likelier that this policy is the last, and worth finishing.
+        chain, aim = (
+            rows.under(policy),
+            max(spread * min(spread / first_spread, 0.1), tol / horizon),
+        )
+        V_old, stint = V, max(POLICY_SWEEPS, rows.size // chain.size // 2)
+        V, sweeps = _follow(chain, gamma, V_new, endless, spread, aim, stint)
+        work.sweeps += sweeps
+        low, high = _range_of_change(V_old, V, endless)
+        _back_up(rows, gamma, V, V_new, policy, lead, high - low)
+
+
+@jit
+def _range_of_change(V: np.ndarray, V_new: np.ndarray, endless: bool) -> tuple[float, float]:
+    """The end of an episode counts as a state whose value never changes."""
+    low, high = (np.inf, -np.inf) if endless else (0.0, 0.0)
+    for s in range(len(V)):
+        low, high = min(low, V_new[s] - V[s]), max(high, V_new[s] - V[s])
+    return low, high
+
+
+@jit
+def _follow(
+    chain: Rows, gamma: float, V: np.ndarray, endless: bool, spread: float, aim: float, stint: int
+) -> tuple[np.ndarray, int]:
+    """Sweep until the spread reaches its aim, or a stint fails to cut it to a third."""
+    V, V_new, sweeps, before = V.copy(), np.empty_like(V), 0, spread
+    while spread > aim:
+        for s in range(len(V)):
+            V_new[s] = chain.r[s, 0] + gamma * expected_value(chain, s, V)
+        V, V_new, sweeps = V_new, V, sweeps + 1
+        if sweeps % stint == 0 or sweeps & (sweeps - 1) == 0:  # now and then
+            low, high = _range_of_change(V_new, V, endless)
+            spread = high - low
+        if sweeps % stint == 0:
+            if not spread < before / 3:
+                break
+            before = spread
+    # Without an end only differences matter, and small numbers keep more digits.
+    return V - endless * V[0], sweeps
+
+
+@jit
+def _back_up(
+    rows: Rows,
+    gamma: float,
+    V: np.ndarray,
+    V_new: np.ndarray,
+    policy: np.ndarray,
+    lead: np.ndarray,
+    moved: float,
+) -> None:
+    """Sweep. An action stays best if it led the others by more than the values have moved."""
+    n_states, n_actions = rows.r.shape
+    for s in range(n_states):
+        if lead[s] > moved:
+            a, lead[s] = policy[s], lead[s] - moved
+            V_new[s] = rows.r[s, a] + gamma * expected_value(rows, s * n_actions + a, V)
+            continue
+        best, second, best_action = -np.inf, -np.inf, 0
+        for a in range(n_actions):
+            q = rows.r[s, a] + (gamma * expected_value(rows, s * n_actions + a, V) if gamma else 0)
+            best_action = a if q > best else best_action
+            best, second = max(best, q), max(second, min(best, q))
+        V_new[s], policy[s], lead[s] = best, best_action, best - second
+
+
+def by_distance(
+    rows: Rows, gamma: float, V: np.ndarray, sources: np.ndarray, threshold: float, work: Work
+) -> tuple[np.ndarray, float]:
+    """Sweep in place, outward from the sources; return V and the last sweep's largest change.
+
+    V starts below V*, so that the max prefers fresh values. A policy that wanders needs countless
+    sweeps, so once fruitless ones have cost as much as solving its equation might, we try that.
+    """
+    order = outward(rows, sources)
+    rows, V = rows.renumbered(order), V[order]
+    # Until the rewards say otherwise, head for the sources.
+    free, nearness = np.where(rows.r > -np.inf, 0, rows.r), -np.arange(len(V), dtype=float)
+    policy = advantages(rows.paying(free), 1.0, nearness).argmax(axis=1)
+    delta, wasted, price = np.inf, 0.0, FIRST_PRICE
+    for _ in range(MAX_ROUNDS if gamma < 1 else MAX_UNDISCOUNTED_ROUNDS):
+        before, work.sweeps = delta, work.sweeps + 2
+        _sweep_in_place(rows, gamma, V, policy, True)
+        delta = _sweep_in_place(rows, gamma, V, policy, False)
+        if not delta > max(threshold, 64 * EPS * np.abs(V).max(initial=0, where=-np.inf < V)):
+            break
+        chain = rows.under(policy)
+        wasted += (2 * rows.size / chain.size + POLICY_SWEEPS) * min(delta / before, 1) ** 4
+        if gamma == 1 or wasted < price:
+            _follow_in_place(chain, gamma, V, POLICY_SWEEPS)
+            work.sweeps += POLICY_SWEEPS
+            continue
+        began, wanted = work.sweeps, max(1e-3 * (1 - gamma) * delta, threshold / 4)
+        residual, budget = advantages(chain, gamma, V)[:, 0], price * (chain.size + CALL)
+        if (step := Equation(chain, gamma, work).solve(residual, wanted, budget)) is None:
+            wasted, price = 0, max(2 * price, FIRST_PRICE)
+        else:
+            V, wasted, price = V + step, 0, work.sweeps - began
+    V[order] = V.copy()
+    return V, delta
+
+
+@jit
+def _sweep_in_place(
+    rows: Rows, gamma: float, V: np.ndarray, policy: np.ndarray, backwards: bool
+) -> float:
+    n_states, n_actions = rows.r.shape
+    delta = 0.0
+    for i in range(n_states):
+        s = np.uint32(n_states - 1 - i if backwards else i)
+        best, best_action, present = -np.inf, 0, -np.inf
+        for a in range(n_actions):
+            q = rows.r[s, a] + gamma * expected_value(rows, s * n_actions + a, V)
+            best, best_action = (q, a) if q > best else (best, best_action)
+            present = q if a == policy[s] else present
+        if best != V[s]:  # two values of -inf have no difference to take
+            delta = max(delta, abs(best - V[s]))
+        if best - present > 32 * EPS * abs(best):
+            policy[s] = best_action
+        V[s] = best
+    return delta
+
+
+@jit
+def _follow_in_place(chain: Rows, gamma: float, V: np.ndarray, sweeps: int) -> None:
+    for _ in range(sweeps):
+        for s in range(len(V)):
+            V[s] = chain.r[s, 0] + gamma * expected_value(chain, s, V)

@@ -1,0 +1,147 @@
+"""Models of every shape, against SciPy's direct solver and against exact fractions."""
+
+import threading
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
+
+from benchmarks import families
+from rlcourse import FiniteMDP, planning, worlds
+from rlcourse.planning import linear
+
+QUICK = [planning.value_iteration, planning.policy_iteration]
+both = pytest.mark.parametrize("plan", QUICK)
+FAMILIES = list(dict.fromkeys(family for family, _, _ in families.TUNED_ON + families.HELD_OUT))
+
+
+def direct(mdp, pi, gamma):
+    weights = sparse.csr_array(
+        (pi.ravel(), np.arange(pi.size), np.arange(len(pi) + 1) * pi.shape[1])
+    )
+    A = sparse.eye(mdp.n_states) - gamma * weights @ mdp.transition_matrix
+    return spsolve(A.tocsc(), (pi * mdp.expected_reward).sum(axis=1))
+
+
+@pytest.mark.parametrize("gamma", [0.5, 0.99, 0.9999])
+@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.__name__)
+def test_every_family(family, gamma):
+    mdp = family(600)
+    V = direct(
+        mdp, np.eye(mdp.n_actions)[planning.policy_iteration(mdp, gamma=gamma).policy], gamma
+    )
+    for plan in QUICK:
+        best = plan(mdp, gamma=gamma)
+        Q = planning.q_from_v(mdp, V, gamma=gamma)
+        rounding = 1e-15 * np.abs(V).max() / (1 - gamma)  # the direct solver's
+        assert_allclose(best.V, V, rtol=0, atol=1e-9 + rounding)
+        assert_allclose(best.Q, Q, rtol=0, atol=1e-9 + rounding)
+        assert (Q.max(axis=1) - V).max() <= 1e-10 + rounding  # so V is V*
+        assert_allclose(
+            direct(mdp, np.eye(mdp.n_actions)[best.policy], gamma), V, rtol=1e-8, atol=1e-7
+        )
+    evenly = mdp.allowed / np.maximum(mdp.allowed.sum(axis=1, keepdims=True), 1)
+    V = direct(mdp, evenly, gamma)
+    assert_allclose(planning.evaluate_policy(mdp, evenly, gamma=gamma), V, rtol=1e-9, atol=1e-10)
+
+
+def corridor(n):
+    return worlds.grid_from_text("S" + "." * n + "G")
+
+
+@both
+@pytest.mark.parametrize(
+    ("build", "gamma"),
+    [
+        (lambda: corridor(1900), 0.99),
+        (lambda: corridor(2100), 0.99),
+        (lambda: families.shuffled(corridor(3000)), 0.99),
+        (lambda: families.shuffled(corridor(3000)), 1),
+        (lambda: families.random_sparse(20_000), 0.99999),
+        (lambda: families.snake(20_000), 0.9999),
+        (lambda: families.dense(632), 0.999999),
+    ],
+)
+def test_no_shape_takes_thousands_of_sweeps(plan, build, gamma):
+    best = plan(mdp := build(), gamma=gamma)
+    assert best.sweeps < 1000 and best.rounds < 30
+    Q = planning.q_from_v(mdp, best.V, gamma=gamma)
+    assert_allclose(Q.max(axis=1), best.V, rtol=1e-13, atol=1e-10)
+
+
+@both
+@pytest.mark.parametrize("gap", [5e-6, 1e-8])
+@pytest.mark.parametrize("gamma", [0.999999, 1 - 1e-9])
+def test_a_near_tie_goes_to_the_better_action(plan, gap, gamma):
+    loops = [[(1, 0, 1, False)], [(1, 0, 1 + gap, False)]]
+    elsewhere = [[(1, 1, -1, False)], [(1, 1, -1 - gap, False)]]
+    for P in ([loops], [loops, elsewhere]):
+        best = plan(FiniteMDP.from_transitions(P), gamma=gamma)
+        assert best.optimal_actions.tolist() == [[False, True], [True, False]][: len(P)]
+        assert best.V[0] == pytest.approx((1 + gap) / (1 - gamma), rel=1e-15)
+
+
+def in_fractions(P, r, gamma):
+    """Gaussian elimination without rounding."""
+    n = len(r)
+    rows = [
+        [(i == j) - Fraction(gamma) * Fraction(P[i, j]) for j in range(n)] + [Fraction(r[i])]
+        for i in range(n)
+    ]
+    for i in range(n):
+        rows[i] = [x / rows[i][i] for x in rows[i]]
+        for k in set(range(n)) - {i}:
+            rows[k] = [x - rows[k][i] * y for x, y in zip(rows[k], rows[i], strict=True)]
+    return [row[-1] for row in rows]
+
+
+@both
+@pytest.mark.parametrize("gamma", [0.9999, 0.999999, 1 - 1e-8])
+def test_tol_holds_up_to_the_last_digits(plan, gamma):
+    rng = np.random.default_rng(0)
+    for _ in range(25):
+        P = np.eye(6)[rng.integers(6, size=(6, 3, 2))].mean(axis=2)
+        P[rng.random(6) < 0.3] = np.eye(6)[0]
+        P[5] = np.eye(6)[5]  # a second place to stay for ever
+        r = 1 + rng.integers(3, size=(6, 3)) * rng.choice([1, 1e-6])
+        best = plan(FiniteMDP.from_arrays(P, r), gamma=gamma)
+        V = in_fractions(P[range(6), best.policy], r[range(6), best.policy], gamma)
+        assert_allclose(best.V, np.array(V, dtype=float), rtol=1e-14, atol=1e-9)
+        for s, a in np.ndindex(r.shape):
+            onward = sum(Fraction(p) * v for p, v in zip(P[s, a], V, strict=True))
+            assert Fraction(r[s, a]) + Fraction(gamma) * onward - V[s] < 1e-11
+
+
+@both
+def test_the_counts_are_of_all_the_work(plan):
+    best = plan(mdp := worlds.gridworld(60, 60, slip=0.2), gamma=0.99)
+    assert best.backups == best.sweeps * mdp.n_states and best.sweeps > 50
+    assert plan is planning.value_iteration or best.rounds >= 1
+
+
+def test_elimination_keeps_within_its_memory(monkeypatch):
+    mdp, sizes, factorise = families.grid(10_000), [], linear._factorise
+    monkeypatch.setattr(linear, "MAX_FILL", 20_000)
+    monkeypatch.setattr(linear, "_factorise", lambda *a: sizes.append(a[-1]) or factorise(*a))
+    pi = np.full(mdp.allowed.shape, 0.25)
+    assert_allclose(planning.evaluate_policy(mdp, pi, gamma=1), direct(mdp, pi, 1), rtol=1e-9)
+    assert max(sizes) <= 5 * mdp.n_states + 20_000
+
+
+def test_an_interrupt_leaves_nothing_running(press_stop):
+    mdp, threads = families.grid(250_000), set(threading.enumerate())
+    press_stop(0.3)
+    with pytest.raises(KeyboardInterrupt):
+        while True:
+            planning.evaluate_policy(mdp, np.full(mdp.allowed.shape, 0.25), gamma=1)
+    assert all(isinstance(t, threading.Timer) for t in set(threading.enumerate()) - threads)
+
+
+@both
+def test_values_too_large_are_refused(plan):
+    mdp = FiniteMDP.from_transitions([[[(1, 0, 1e308, False)]], [[(1, 1, 0, False)]]])
+    with pytest.raises(OverflowError, match="Scale the rewards"):
+        plan(mdp, gamma=0.9)
