@@ -174,8 +174,9 @@ class Copy:
         return sorted({path.name for path in self.folder.glob("*.ipynb")} - files)
 
     def _data(self) -> list[str]:
-        paths = sorted(self.source.glob("data/[!.]*"))
-        return [f"data/{path.name}" for path in paths if path.is_file()]
+        """Name the files that go with the lectures: their data, and pages such as the glossary."""
+        paths = sorted([*self.source.glob("data/[!.]*"), *self.source.glob("*.md")])
+        return [path.relative_to(self.source).as_posix() for path in paths if path.is_file()]
 
     def _name_of(self, file: str) -> str:
         for name in self.names:

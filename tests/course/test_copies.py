@@ -250,3 +250,16 @@ def test_refusals(course, mine, write, rlcourse):
     (mine / RECORD).write_text('{"format": 3}')
     with pytest.raises(SystemExit, match="newer rlcourse"):
         rlcourse("copy")
+
+
+def test_the_glossary_is_copied_and_updated_and_an_edited_one_is_kept(course, mine, rlcourse):
+    for text, verb in [("first", "Added"), ("second", "Updated")]:
+        (course / "glossary.md").write_text(text)
+        assert f"{verb} glossary.md" in rlcourse("copy")
+        assert (mine / "glossary.md").read_text() == text
+    (mine / "glossary.md").write_text("my notes")
+    rlcourse("copy")
+    assert (mine / "glossary.md").read_text() == "my notes"
+    (course / "glossary.md").write_text("third")
+    assert str(backup := mine / "backups" / "1" / "glossary.md") in rlcourse("copy")
+    assert (backup.read_text(), (mine / "glossary.md").read_text()) == ("my notes", "third")

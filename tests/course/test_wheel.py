@@ -31,7 +31,8 @@ rlcourse.cli.main(["slides", "decks", "mine/01_rooms_q_table.ipynb"])
 """
     path = {"PYTHONPATH": str(tmp_path / "site")}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=os.environ | path, check=True)
-    for original in [*clone.glob("notebooks/*.ipynb"), *clone.glob("notebooks/data/[!.]*")]:
+    lectures = [*clone.glob("notebooks/*.ipynb"), clone / "notebooks/glossary.md"]
+    for original in [*lectures, *clone.glob("notebooks/data/[!.]*")]:
         copied = tmp_path / "mine" / original.relative_to(clone / "notebooks")
         assert copied.read_bytes() == original.read_bytes()
     assert "Reveal" in (tmp_path / "decks" / "01_rooms_q_table.html").read_text("utf-8")
