@@ -1,6 +1,5 @@
 """Write slides as one HTML file that needs no network."""
 
-import base64
 import html
 import re
 from functools import cache
@@ -19,7 +18,6 @@ POLICY = (
     "default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'; "
     "script-src 'unsafe-inline'; frame-src 'self' file:"  # the speaker's view frames the deck
 )
-SIDE_BY_SIDE = 1.55  # a figure narrower than this, for its height, has the words beside it
 
 
 def write_deck(notebook: Path, folder: Path) -> Path:
@@ -49,19 +47,10 @@ def write_deck(notebook: Path, folder: Path) -> Path:
 def _section(slide: Slide) -> str:
     words = f'<div class="words">{"".join(slide.words)}</div>' if slide.words else ""
     figures = f'<div class="figures">{"".join(slide.figures)}</div>' if slide.figures else ""
-    layout = "body beside" if words and _is_narrow(slide.figures) else "body"
     return (
-        f'<section><div class="page">{slide.title}<div class="{layout}">{words}{figures}</div>'
+        f'<section><div class="page">{slide.title}<div class="body">{words}{figures}</div>'
         f'</div><aside class="notes">{slide.notes}</aside></section>\n'
     )
-
-
-def _is_narrow(figures: list[str]) -> bool:
-    start = re.match(r"<img [^>]*?base64,(.{32})", figures[0]) if len(figures) == 1 else None
-    if not start:
-        return False
-    header = base64.b64decode(start[1])  # a PNG gives its width and height at bytes 16 and 20
-    return int.from_bytes(header[16:20]) < SIDE_BY_SIDE * int.from_bytes(header[20:24])
 
 
 @cache
@@ -86,6 +75,7 @@ def _assets() -> tuple[str, str]:
         installed("sphinx-revealjs", f"{REVEAL}/dist/reveal.js"),
         installed("sphinx-revealjs", f"{REVEAL}/plugin/notes/notes.js"),
         own("views/player.js"),
+        own("course/layout.js"),
         own("course/deck.js"),
         "/* MathJax, by the MathJax Consortium, under the Apache License 2.0 */",
         installed("sphinx-mathjax-offline", MATHJAX),

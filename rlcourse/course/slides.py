@@ -19,6 +19,8 @@ import nbformat
 import nh3
 from nbconvert.filters import markdown2html_mistune, strip_ansi
 
+from rlcourse.course.claims import without_claims
+
 OPENING = re.compile(r"^<!-- *slide:([^\n]*?)(?:\n(.*?))?-->", re.DOTALL | re.MULTILINE)
 TAGS = {"slide", "slide-code", "slide-output"}
 
@@ -48,8 +50,8 @@ def compose(notebook: nbformat.NotebookNode) -> list[Slide]:
         if cell.cell_type != "code":
             slides[-1].words.append(_markdown(source))
             continue
-        if tags != {"slide-output"}:
-            slides[-1].words.append(_markdown(f"````python\n{source}\n````"))
+        if tags != {"slide-output"} and (code := without_claims(source)):
+            slides[-1].words.append(_markdown(f"````python\n{code}\n````"))
         if tags != {"slide-code"}:
             if cell.execution_count is None:
                 raise ValueError(f"Cell {number} has not been run. Run `rlcourse execute` first.")
@@ -80,7 +82,8 @@ def _add_output(slide: Slide, output: nbformat.NotebookNode) -> None:
 
 
 def _markdown(text: str) -> str:
-    return _clean(markdown2html_mistune(text.strip()))
+    fragment = _clean(markdown2html_mistune(text.strip()))
+    return re.sub(r"<blockquote(?=>\s*<p><strong>Algorithm:)", r'\g<0> class="algorithm"', fragment)
 
 
 def _clean(fragment: str) -> str:

@@ -18,6 +18,8 @@ FAULTS = """() => {
     if (box.width && (box.right > frame.right + 2 || box.top < body.top - 2 || box.bottom > 700))
       faults.push(`${part.tagName} overflows`);
   }
+  if (slide.querySelector(".body").style.getPropertyValue("--zoom") < 1)
+    faults.push("too many words: they had to shrink");
   for (const picture of slide.querySelectorAll(".figures img")) {
     const { clientWidth, clientHeight, naturalWidth, naturalHeight } = picture;
     if (!(Math.min(clientWidth / naturalWidth, clientHeight / naturalHeight) >= 0.85))
@@ -54,14 +56,15 @@ def test_deck(page, notebook, tmp_path):
             faults[n, page.inner_text("section.present h2")] = found
         if folder := os.environ.get("RLCOURSE_SCREENSHOTS"):
             page.screenshot(path=f"{folder}/{notebook.stem[:2]}_{n:02}.png")
-        page.keyboard.press("ArrowRight")
+        page.keyboard.press("Alt+ArrowRight")  # past the steps of a view
     assert (faults, page.errors, page.outside) == ({}, [], [])
 
 
 def test_the_check_sees_an_overfull_slide_and_bad_maths(page, tmp_path):
     text = "<!-- slide: Full\n$\\nonsense$\n\n" + "- line\n" * 30 + "-->"
     own_deck(page, tmp_path, v4.new_markdown_cell(text))
-    assert {"LI overflows", "bad maths", "no speaker notes"} <= set(page.evaluate(FAULTS))
+    wanted = {"too many words: they had to shrink", "bad maths", "no speaker notes"}
+    assert wanted <= set(page.evaluate(FAULTS))
 
 
 def test_a_notebooks_own_scripts_do_not_run(page, tmp_path):
