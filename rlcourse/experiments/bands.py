@@ -50,9 +50,23 @@ def band(runs: ArrayLike, x: ArrayLike | None = None, *, failed_as: float | None
     if n > 1:
         # A resample's mean is a weighted mean of the runs, so no run need be copied.
         weights = np.random.default_rng(0).multinomial(n, np.full(n, 1 / n), RESAMPLES) / n
-        blocks = np.array_split(runs, len(x) // 1000 + 1, axis=1)
-        low, high = np.hstack([np.quantile(weights @ b, [0.025, 0.975], axis=0) for b in blocks])
+        blocks = np.array_split(runs.T, len(x) // 64 + 1)  # whose means fit the processor's cache
+        low, high = np.hstack([_middle_95(block @ weights.T) for block in blocks])
     return Band(x, runs.mean(axis=0), low, high, n, failed, failed_as, runs)
+
+
+def _middle_95(means: np.ndarray) -> np.ndarray:
+    """Return each row's 2.5% and 97.5% quantiles, as np.quantile would. This reorders the rows.
+
+    NumPy partitions at one rank several times as fast as at the four that np.quantile asks for.
+    """
+    rank = 0.025 * (RESAMPLES - 1)
+    tail = int(rank) + 1  # how many means lie beyond each end
+    means.partition(tail)
+    means[:, tail + 1 :].partition(-tail - 1)
+    inside = means[:, [tail, -tail - 1]].T
+    outside = np.array([means[:, :tail].max(axis=1), means[:, -tail:].min(axis=1)])
+    return inside + (tail - rank) * (outside - inside)
 
 
 def failures_as(values: np.ndarray, failed_as: float | None) -> np.ndarray:

@@ -1,8 +1,11 @@
 """Two small problems from Sutton and Barto's *Reinforcement Learning: An Introduction*."""
 
+import numpy as np
+
 from rlcourse import _settings
 from rlcourse.model import FiniteMDP
 from rlcourse.model.limits import check_size
+from rlcourse.model.outcomes import Outcomes
 
 
 def gambler(*, p: float = 0.4, goal: int = 100) -> FiniteMDP:
@@ -14,14 +17,14 @@ def gambler(*, p: float = 0.4, goal: int = 100) -> FiniteMDP:
     p, goal = _settings.fraction("p", p), _settings.count("goal", goal, least=2)
     check_size(goal + 1, goal // 2 + 1, goal**2 // 2)
 
-    def bet(s: int, stake: int) -> list[tuple[float, int, float, bool]]:
-        if not 1 <= stake <= min(s, goal - s):
-            return []
-        won, ruined = s + stake == goal, s == stake
-        return [(p, s + stake, float(won), won), (1 - p, s - stake, 0.0, ruined)]
-
-    stakes = range(goal // 2 + 1)
-    return FiniteMDP.from_transitions([[bet(s, a) for a in stakes] for s in range(goal + 1)])
+    capital, stakes = np.ogrid[: goal + 1, : goal // 2 + 1]
+    allowed = (stakes >= 1) & (stakes <= np.minimum(capital, goal - capital))
+    s, stake = np.nonzero(allowed)
+    s_next = np.column_stack([s + stake, s - stake]).ravel()  # each bet is won or lost
+    won, ruined = s_next == goal, s_next == 0
+    offsets = np.append(0, 2 * allowed.cumsum())
+    table = Outcomes(offsets, np.tile([p, 1 - p], len(s)), s_next, 1.0 * won, won | ruined)
+    return FiniteMDP(table, *allowed.shape)
 
 
 def random_walk(n: int = 5, *, left_reward: float = 0.0) -> FiniteMDP:
