@@ -29,8 +29,9 @@ def write_deck(notebook: Path, folder: Path) -> Path:
     if not slides:
         raise ValueError(f"{notebook.name} has no slides. Open one with <!-- slide: Title -->.")
     styles, scripts = _assets()
+    # The class on <html> turns off reveal.js's styles for paper, in favour of those in deck.css.
     page = f"""<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
+<html lang="en" class="print-pdf"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="{POLICY}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{html.escape(notebook.stem)}</title><link rel="icon" href="data:,">

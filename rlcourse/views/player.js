@@ -61,9 +61,9 @@
     const rows = around(row, table.rows.length, 16);
     const cols = around(col, table.cols.length, 10);
     const [left, top, w, h] = [530, 78, 420 / cols.length, 290 / rows.length];
-    write(svg, left + 210, 44, table.name, 17, 420, { fill: GREY });
-    cols.forEach((c, j) => write(svg, left + (j + 0.5) * w, top - 12, table.cols[c], 17, w));
-    rows.forEach((r, i) => write(svg, left - 36, top + (i + 0.5) * h, table.rows[r], Math.min(17, h * 0.85), 66));
+    write(svg, left + 210, 44, table.name, 20, 420, { fill: GREY });
+    cols.forEach((c, j) => write(svg, left + (j + 0.5) * w, top - 12, table.cols[c], 20, w));
+    rows.forEach((r, i) => write(svg, left - 36, top + (i + 0.5) * h, table.rows[r], Math.min(20, h * 0.85), 66));
     const box = (r, c, style) => {
       const [x, y] = [left + cols.indexOf(c) * w, top + rows.indexOf(r) * h];
       if (rows.includes(r) && cols.includes(c)) add(svg, "rect", { x, y, width: w, height: h, ...style });
@@ -117,28 +117,31 @@
       else still.src = `data:image/png;base64,${data.frames[k]}`;
       if (k === last || !view.isConnected) stop();
     };
-    const nudge = (by) => go(slider.valueAsNumber + by);
+    // A deck listens for "rl-step", and calls `show` when its own keys have moved on.
+    const step = (k) => {
+      go(k);
+      view.dispatchEvent(new CustomEvent("rl-step", { bubbles: true, detail: slider.valueAsNumber }));
+    };
+    const nudge = (by) => step(slider.valueAsNumber + by);
+    const show = (k) => Math.min(k, last) === slider.valueAsNumber || (stop(), go(k));
+    view.player = { last, show, stop };
     control("button", { textContent: "Back", onclick: () => (stop(), nudge(-1)) });
     const play = control("button", { textContent: "Play" });
     control("button", { textContent: "Forward", onclick: () => (stop(), nudge(1)) });
     const slider = control("input", { type: "range", min: 0, max: last, ariaLabel: "Step" }, "flex: 1");
     const counter = control("span", {});
     slider.oninput = () => (stop(), nudge(0));
-    if (view.closest(".reveal")) {
-      slider.onpointerup = () => slider.blur(); // hand the arrow keys back to the slides
-    } else {
-      bar.onkeydown = (event) => {
-        const by = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
-        if (!by || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
-        event.preventDefault();
-        event.stopPropagation(); // or JupyterLab would move to another cell
-        stop();
-        nudge(by);
-      };
-    }
+    bar.onkeydown = (event) => {
+      const by = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+      if (!by || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      event.stopPropagation(); // or JupyterLab would move to another cell
+      stop();
+      nudge(by);
+    };
     play.onclick = () => {
       if (timer) return stop();
-      if (slider.valueAsNumber === last) go(0);
+      if (slider.valueAsNumber === last) step(0);
       [timer, play.textContent] = [setInterval(() => nudge(1), 1100), "Pause"];
     };
     go(0);

@@ -56,7 +56,7 @@ def test_deck(page, notebook, tmp_path):
             faults[n, page.inner_text("section.present h2")] = found
         if folder := os.environ.get("RLCOURSE_SCREENSHOTS"):
             page.screenshot(path=f"{folder}/{notebook.stem[:2]}_{n:02}.png")
-        page.keyboard.press("Alt+ArrowRight")  # past the steps of a view
+        page.keyboard.press("ArrowDown")  # past the steps of a view
     assert (faults, page.errors, page.outside) == ({}, [], [])
 
 
