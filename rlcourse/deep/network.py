@@ -1,6 +1,6 @@
 """A Q-network: an observation goes in, and one value for each action comes out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlcourse import _settings
-from rlcourse.deep import _checks
 from rlcourse.deep._backend import keras, tf
+from rlcourse.deep._compiled import fill, flatten, share
 from rlcourse.deep.history import Diverged
+from rlcourse.deep.scaling import Scaling
 
-MAX_WEIGHTS = 5_000_000
-MAX_LAYERS = 32
+MAX_WEIGHTS, MAX_LAYERS = 5_000_000, 32
 
 
 class QNetwork:
@@ -35,31 +35,31 @@ class QNetwork:
         seed: int | None = 0,
     ) -> None:
         self.sizes = _layer_sizes(n_inputs, hidden, n_actions)
-        self.scale, self.offset = (np.full(self.sizes[0], v, np.float32) for v in (scale, offset))
-        if not np.isfinite([self.scale, self.offset]).all():
-            raise ValueError("scale and offset must be finite numbers.")
-        _checks.choice("init", init, "glorot", "normal")
-        rng = np.random.default_rng(_checks.seed(seed))
-
-        # Keras' own random initialisers draw on Python's global generator, so we fill in zeros.
-        activations = ["relu"] * (len(self.sizes) - 2) + [None]
-        dense = [
-            keras.layers.Dense(units, activation, kernel_initializer="zeros")
-            for units, activation in zip(self.sizes[1:], activations, strict=True)
-        ]
-        rescale = keras.layers.Rescaling(self.scale.tolist(), self.offset.tolist())
-        self.model = keras.Sequential([keras.Input(self.sizes[:1]), rescale, *dense])
-        self.model.set_weights(
-            [w for shape in pairwise(self.sizes) for w in _first_weights(shape, init, rng)]
-        )
+        _settings.choice("init", init, "glorot", "normal")
+        rng = np.random.default_rng(_settings.seed(seed))
+        scaling = Scaling(np.full(self.sizes[0], scale), np.full(self.sizes[0], offset))
+        layers = [_dense(units, "relu", init, rng) for units in self.sizes[1:-1]]
+        layers.append(_dense(self.sizes[-1], None, init, rng))
+        inputs = keras.Input(self.sizes[:1], dtype="float32")
+        self.model = keras.Sequential([inputs, scaling, *layers])
+        self.model.dtype_policy = "float32"  # whatever keras.json says
+        self._graphs: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
     def predict(self, observations: ArrayLike) -> np.ndarray:
         """Return Q [n, actions] for observations [n, inputs]; a single one counts as n = 1."""
-        return self._outputs(observations)[-1]
+        if (recipe := self.recipe) not in self._graphs:  # a traced model is far quicker
+            self._graphs[recipe] = share(self.model, recipe, self.variables, (None, self.sizes[0]))
+        Q = self._graphs[recipe](self._rows(observations)).numpy()
+        if not np.isfinite(Q).all():
+            raise Diverged
+        return Q
 
     def hidden(self, observations: ArrayLike) -> np.ndarray:
         """Return the last hidden layer [n, units]: the features that Q is a weighted sum of."""
-        return self._outputs(observations)[-2]
+        x = self._rows(observations)
+        for layer in self.model.layers[:-1]:
+            x = layer(x)
+        return np.array(x)
 
     def loss(self, observations: ArrayLike, targets: ArrayLike) -> float:
         """Return the mean squared error between the predictions and the targets."""
@@ -80,24 +80,38 @@ class QNetwork:
         moved = [w - learning_rate * g for w, g in zip(weights, gradients, strict=True)]
         if not np.isfinite(loss) or not all(np.isfinite(w).all() for w in moved):
             raise Diverged
-        self.model.set_weights(moved)
+        for w, new in zip(weights, moved, strict=True):
+            w.assign(new)
         return float(loss)
 
     @property
     def w(self) -> np.ndarray:
         """A copy of all the weights and biases as one vector. Assign to it to change them."""
-        return np.concatenate([w.ravel() for w in self.model.get_weights()])
+        return flatten(self.model.weights).numpy()
 
     @w.setter
-    def w(self, w: np.ndarray) -> None:
-        self.model.set_weights(unpack(w, self.sizes))
+    def w(self, w: ArrayLike) -> None:
+        fill(self.model.weights, w)
 
-    def inputs(self, observations: ArrayLike) -> np.ndarray:
-        """Return observations as the first layer sees them, [n, inputs]."""
-        return self._rows(observations) * self.scale + self.offset
+    @property
+    def scaling(self) -> Scaling:
+        """The model's first layer."""
+        return self.model.layers[0]
 
-    def _outputs(self, observations: ArrayLike) -> list[np.ndarray]:
-        return forward(self.model.get_weights(), self.inputs(observations))
+    @property
+    def variables(self) -> list[Any]:
+        """All that a prediction reads."""
+        return [self.scaling.numbers, *self.model.weights]
+
+    @property
+    def recipe(self) -> tuple[Any, ...]:
+        """What two networks must have in common to share compiled code."""
+        return self.sizes, *(
+            getattr(layer, "activation", type(layer)) for layer in self.model.layers
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_graphs": {}}  # a copy must not read the original's weights
 
     def _rows(self, observations: ArrayLike) -> np.ndarray:
         x = np.array(observations, dtype=np.float32, ndmin=2)
@@ -111,25 +125,15 @@ class QNetwork:
         return x
 
 
-def forward(weights: list[np.ndarray], x: np.ndarray) -> list[np.ndarray]:
-    """Return x and every layer's output. For so small a network NumPy is far quicker than Keras."""
-    outputs = [x]
-    with np.errstate(over="ignore", invalid="ignore"):
-        for W, b in zip(weights[:-2:2], weights[1:-2:2], strict=True):
-            outputs.append(np.maximum(outputs[-1] @ W + b, 0))
-        Q = outputs[-1] @ weights[-2] + weights[-1]
-    if not np.isfinite(Q).all():
-        raise Diverged
-    return [*outputs, Q]
-
-
-def unpack(w: np.ndarray, sizes: tuple[int, ...]) -> list[np.ndarray]:
-    """Cut the vector of all weights into [W, b, W, b, ...], layer by layer."""
-    weights, at = [], 0
-    for m, n in pairwise(sizes):
-        weights += [w[at : at + m * n].reshape(m, n), w[at + m * n : at + m * n + n]]
-        at += m * n + n
-    return weights
+def _dense(units: int, activation: str | None, init: str, rng: np.random.Generator) -> Any:
+    seed = int(rng.integers(2**31))  # without one, Keras draws on Python's global generator
+    if init == "normal":
+        W, b = keras.initializers.RandomNormal(0, 1, seed), keras.initializers.Constant(0.1)
+    else:
+        W, b = keras.initializers.GlorotUniform(seed), keras.initializers.Zeros()
+    return keras.layers.Dense(
+        units, activation, kernel_initializer=W, bias_initializer=b, dtype="float32"
+    )
 
 
 def _layer_sizes(n_inputs: int, hidden: Any, n_actions: int) -> tuple[int, ...]:
@@ -141,13 +145,6 @@ def _layer_sizes(n_inputs: int, hidden: Any, n_actions: int) -> tuple[int, ...]:
             f"{MAX_WEIGHTS:,} weights."
         )
     return sizes
-
-
-def _first_weights(shape: tuple[int, int], init: str, rng: np.random.Generator) -> list[np.ndarray]:
-    if init == "normal":
-        return [rng.normal(size=shape), np.full(shape[1], 0.1)]
-    limit = np.sqrt(6 / sum(shape))
-    return [rng.uniform(-limit, limit, size=shape), np.zeros(shape[1])]
 
 
 def _as_targets(targets: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import gymnasium
-import numpy as np
 
 from rlcourse import _settings
-from rlcourse.deep import _checks, _envs
-from rlcourse.deep._compiled import Trainer
-from rlcourse.deep._run import Run
+from rlcourse.deep._backend import tf
 from rlcourse.deep.agent import epsilon_greedy
-from rlcourse.deep.learner import Learner
-from rlcourse.deep.update import Recipe
+from rlcourse.deep.dqn import targets
+from rlcourse.deep.history import Log
+from rlcourse.deep.learner import LOSSES, Learner
+from rlcourse.deep.replay import as_columns, as_rows
+from rlcourse.model.copies import Copies
 from rlcourse.schedules import Linear, Schedule, value_at
 
 EPSILON = Linear(1.0, 0.1, over=0.5)
@@ -43,7 +43,11 @@ class QLearningAgent(Learner):
     """
 
     KIND = "QLearningAgent"
-    SETTINGS = (*Learner.SETTINGS, "alpha", "ties", "bootstrap_after_end")
+    SETTINGS = Learner.SETTINGS | {
+        "alpha": lambda name, value: _settings.positive(name, _settings.fraction(name, value)),
+        "ties": lambda name, value: _settings.choice(name, value, "random", "first"),
+        "bootstrap_after_end": _settings.switch,
+    }
 
     def __init__(
         self,
@@ -52,7 +56,7 @@ class QLearningAgent(Learner):
         seed: int | None = 0,
         hidden: int | Sequence[int] = (64, 64),
         init: str = "glorot",
-        scale_inputs: bool = True,
+        scale_inputs: bool | str = "seen",
         gamma: float = 0.9,
         epsilon: float | Schedule = EPSILON,
         alpha: float = 1.0,
@@ -63,24 +67,12 @@ class QLearningAgent(Learner):
         bootstrap_after_end: bool = False,
         default_steps: int = 30_000,
     ) -> None:
-        self.alpha = _settings.positive("alpha", _settings.fraction("alpha", alpha))
-        self.ties = _checks.choice("ties", ties, "random", "first")
-        self.bootstrap_after_end = _checks.switch("bootstrap_after_end", bootstrap_after_end)
+        self.gamma, self.epsilon, self.learning_rate = gamma, epsilon, learning_rate
+        self.alpha, self.loss, self.ties = alpha, loss, ties
+        self.bootstrap_after_end, self.default_steps = bootstrap_after_end, default_steps
         super().__init__(
-            env,
-            seed=seed,
-            hidden=hidden,
-            init=init,
-            scale_inputs=scale_inputs,
-            gamma=gamma,
-            epsilon=epsilon,
-            optimizer=optimizer,
-            learning_rate=learning_rate,
-            loss=loss,
-            default_steps=default_steps,
+            env, seed=seed, hidden=hidden, init=init, scale_inputs=scale_inputs, optimizer=optimizer
         )
-        recipe = Recipe(self.network.sizes, optimizer, loss, mean_over_actions=True)
-        self._trainer = Trainer(recipe, self.network.w)
 
     @classmethod
     def classic(
@@ -95,36 +87,44 @@ class QLearningAgent(Learner):
         no_limit = -1  # as gymnasium.make spells it
         env = gymnasium.make(
             "rlcourse/Car2D-v0",
-            lattice=_checks.switch("lattice", lattice),
+            lattice=_settings.switch("lattice", lattice),
             max_episode_steps=(
                 no_limit if time_limit is None else _settings.count("time_limit", time_limit)
             ),
         )
         return cls(env, seed=seed, **CLASSIC | changes)
 
-    def _loop(self, run: Run) -> None:
-        s = self.network.inputs(_envs.start(self.env, self._rng))
-        total, length = 0.0, 0
-        while run.steps < run.budget:
-            epsilon = value_at(self.epsilon, run.progress)
-            (a,) = epsilon_greedy(self._trainer.q_values(s), epsilon, self._rng, ties=self.ties)
-            observation, r, terminated, truncated, _ = self.env.step(self.first_action + int(a))
-            _envs.check_rewards(r)
-            s_next = self.network.inputs(observation)
-
-            # Only termination stops the bootstrap: after a time limit the future is still there.
-            stop = terminated and not self.bootstrap_after_end
-            row = np.concatenate([s[0], [a, float(r)], s_next[0], [stop]], dtype=np.float32)
-            run.losses += self._trainer.train(
-                row.reshape(1, 1, -1),
-                learning_rate=value_at(self.learning_rate, run.progress),
-                gamma=self.gamma,
-                alpha=self.alpha,
+    def _loop(self, copies: Copies, log: Log) -> None:
+        while log.steps < log.budget:
+            epsilon = value_at(self.epsilon, log.progress)
+            learning_rate = value_at(self.learning_rate, log.progress)
+            Q = self.network.predict(copies.s)
+            move = copies.step(
+                epsilon_greedy(Q, epsilon, self._rng, copies.allowed, ties=self.ties)
             )
+            self._watch(move)
+            log.losses += self._trainer.train(self, as_rows(move)[None], learning_rate)
+            log.add(move)
+            log.report()
 
-            run.steps += 1
-            s, total, length = s_next, total + float(r), length + 1
-            if terminated or truncated:
-                run.episodes.append((total, length, run.steps))
-                s, total, length = self.network.inputs(self.env.reset()[0]), 0.0, 0
-            run.report()
+    def _update(self, batch: tf.Tensor, gamma: tf.Tensor, optimizer: Any) -> tf.Tensor:
+        """Take one step of the optimiser on a batch of one transition, and return the loss."""
+        model, n_actions = self.network.model, self.network.sizes[-1]
+        s, a, r, s_next, terminated, allowed_next = as_columns(batch, self.network.sizes[0])
+        stop = 0.0 if self.bootstrap_after_end else terminated
+        target = targets(r, model(s_next), stop, allowed_next, gamma)
+        with tf.GradientTape() as tape:
+            Q = model(s)
+            wanted = tf.stop_gradient(Q + tf.one_hot(a, n_actions) * self.alpha * (target - Q))
+            loss = LOSSES[self.loss](wanted[0], Q[0])  # the mean over the outputs
+        optimizer.apply(tape.gradient(loss, model.trainable_weights), model.trainable_weights)
+        return loss
+
+    @property
+    def _recipe(self) -> tuple[Any, ...]:
+        """The settings that `_update` reads."""
+        return self._layers, self.loss, self.alpha, self.bootstrap_after_end
+
+    def _begin(self, steps: int) -> Copies:
+        self._trainer.begin(capacity=1)
+        return Copies([self.env], self._rng)

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -6,18 +7,22 @@ import gymnasium
 import numpy as np
 import pytest
 
-from rlcourse.deep import Agent, Diverged, QNetwork
+from rlcourse.deep import Agent, Diverged, DQNAgent, QNetwork
 from rlcourse.deep.agent import epsilon_greedy
 
 CAR = "rlcourse/Car2D-v0"
 POINTS = np.array([(1.5, -2), (0, 7), (-9, 3)], np.float32)
 
 
-def test_importing_and_compiling_are_silent():
-    code = f"from rlcourse.deep import DQNAgent, keras, tf; DQNAgent({CAR!r}).learn(100)"
-    env = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
+def test_a_new_process_is_silent_and_ignores_the_users_keras_json(tmp_path):
+    config = {"floatx": "float64", "image_data_format": "channels_first", "backend": "jax"}
+    (tmp_path / "keras.json").write_text(json.dumps(config | {"epsilon": 0.1}))
+    code = f"from rlcourse.deep import *; print(DQNAgent({CAR!r}).learn(100).losses.tolist())"
+    env = {name: x for name, x in os.environ.items() if not name.startswith(("TF_", "KERAS_"))}
+    env["KERAS_HOME"] = str(tmp_path)
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=env)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert json.loads(done.stdout) == pytest.approx(DQNAgent(CAR).learn(100).losses, rel=1e-4)
 
 
 def test_predictions_are_the_keras_models_and_linear_in_the_hidden_layer():
@@ -51,7 +56,7 @@ def test_finite_bounds_map_to_plus_and_minus_two_and_the_rest_is_left(one_state)
     env.observation_space = gymnasium.spaces.Box(
         np.float32([0, -np.inf, -huge, 0, 3]), np.float32([10, np.inf, huge, np.inf, 3])
     )
-    inputs = Agent(env).network.inputs([[0, 7, 7, 7, 3], [10, 7, 7, 7, 3]])
+    inputs = Agent(env).network.scaling(np.float32([[0, 7, 7, 7, 3], [10, 7, 7, 7, 3]]))
     np.testing.assert_allclose(inputs, [[-2, 7, 7, 7, 3], [2, 7, 7, 7, 3]])
 
 

@@ -14,6 +14,8 @@ from rlcourse.deep import DQNAgent, QLearningAgent, _file
 CAR = "rlcourse/Car2D-v0"
 POINTS = [[1.5, -2], [0, 7], [-9, 3]]
 FORMAT_1 = Path(__file__).with_name("format_1.agent")  # DQNAgent(CAR, hidden=(16, 16)), trained
+# Each was saved after 300 steps, beside its Q-values at POINTS as its own release gave them.
+STORED = json.loads(Path(__file__).with_name("stored_q_values.json").read_text())
 
 
 @pytest.fixture
@@ -62,6 +64,56 @@ def test_the_format_1_file_still_drives():
     assert car.scorecard(DQNAgent.load(FORMAT_1), starts=200).success > 0.9
 
 
+@pytest.mark.parametrize("name", STORED)
+def test_stored_agents_keep_their_q_values_and_train_on(name, path):
+    kind = DQNAgent if "dqn" in name else QLearningAgent
+    agent = kind.load(FORMAT_1.with_name(name))
+    np.testing.assert_allclose(agent.q_values(POINTS), STORED[name]["Q"], rtol=1e-5, atol=1e-5)
+    if name.startswith("format_1"):  # its release drew one more number as a run began
+        agent._rng.integers(2**63)
+    agent.learn(8)
+    np.testing.assert_allclose(agent.q_values(POINTS), STORED[name]["Q after 8 more"], atol=1e-3)
+    assert not np.allclose(STORED[name]["Q"], STORED[name]["Q after 8 more"], atol=2e-3)
+
+
+def test_a_frozen_layer_is_still_frozen_after_loading(path):
+    agent = DQNAgent(CAR)
+    agent.network.model.layers[2].trainable = False
+    agent.save(path)
+    layers = DQNAgent.load(path).network.model.layers[1:]
+    assert [layer.trainable for layer in layers] == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    "id, name, value",
+    [
+        ("CartPole-v1", "gravity", 3.7),
+        ("CartPole-v1", "step", lambda a: None),
+        ("Acrobot-v1", "LINK_MASS_1", 2.0),
+        ("Acrobot-v1", "AVAIL_TORQUE", [-2.0, 0.0, 2.0]),
+        ("FrozenLake-v1", "P", {}),
+    ],
+)
+def test_a_world_changed_by_hand_is_not_silently_made_anew(path, id, name, value):
+    agent = DQNAgent(gymnasium.make(id))
+    agent.learn(3)  # playing is no change
+    agent.save(path)
+    DQNAgent.load(path)
+    setattr(agent.env.unwrapped, name, value)
+    agent.save(path)
+    with pytest.raises(ValueError, match="changed"):
+        DQNAgent.load(path)
+    assert DQNAgent.load(path, env=agent.env).env is agent.env
+
+
+def test_a_world_whose_class_has_changed_since_is_noticed(path, monkeypatch):
+    agent = DQNAgent("Acrobot-v1")
+    agent.save(path)
+    monkeypatch.setattr(type(agent.env.unwrapped), "LINK_MASS_1", 2.0)
+    with pytest.raises(ValueError, match="LINK_MASS_1"):
+        DQNAgent.load(path)
+
+
 def test_wrapped_and_unregistered_environments_must_be_given(path, one_state):
     wrapped = gymnasium.wrappers.ClipReward(gymnasium.make(CAR), -1, 1)
     for env, source in (wrapped, wrapped), (one_state(), one_state):
@@ -82,7 +134,7 @@ def test_wrapped_and_unregistered_environments_must_be_given(path, one_state):
         (lambda data: data[:100], "cut off"),
         (lambda data: data[:-1], "cut off"),
         (lambda data: data.replace(b'"gamma": 0.9', b'"gamma": 0.8'), "damaged"),
-        (lambda data: data.replace(b"format 1", b"format 2"), "newer"),
+        (lambda data: data.replace(b"format 1", b"format 3"), "newer"),
     ],
 )
 def test_spoilt_files_get_a_clear_error(path, spoil, cause):
@@ -116,6 +168,7 @@ def test_an_edited_file_imports_nothing_and_is_refused(path, monkeypatch, part, 
     monkeypatch.syspath_prepend(path.parent)
     header, numbers = _file.read(FORMAT_1)
     header[part] |= change
+    monkeypatch.setattr(_file, "FORMAT", 1)
     _file.write(path, header, numbers)
     with pytest.raises(ValueError, match=cause):
         DQNAgent.load(path)

@@ -2,9 +2,9 @@ import gymnasium
 import numpy as np
 import pytest
 
-from rlcourse.deep import QLearningAgent, keras, tf
-from rlcourse.deep._compiled import Trainer
-from rlcourse.deep.update import Recipe
+from rlcourse.deep import DQNAgent, QLearningAgent, QNetwork, keras, tf
+from rlcourse.deep.dqn import targets
+from rlcourse.deep.learner import LOSSES
 
 
 class Recorder(gymnasium.Wrapper):
@@ -22,9 +22,9 @@ class Recorder(gymnasium.Wrapper):
 @pytest.mark.parametrize("bootstrap", [True, False])
 def test_the_classic_recipe_is_semi_gradient_q_learning_with_a_step_of_0_0004(bootstrap):
     changes = {} if bootstrap else {"bootstrap_after_end": False}
-    agent = QLearningAgent.classic(seed=0, **changes)
-    assert agent.env.spec.max_episode_steps is None
-    agent.env = Recorder(agent.env)
+    classic = QLearningAgent.classic(seed=0, **changes)
+    assert classic.env.spec.max_episode_steps is None
+    agent = QLearningAgent(Recorder(classic.env), **classic.settings)
     agent.env.seen = seen = []
     W1, b1, W2, b2 = (w.astype(float) for w in agent.network.model.get_weights())
     assert W1.shape == (2, 10) and 0.7 < W2.std() < 1.3 and np.allclose([*b1, *b2], 0.1)
@@ -50,29 +50,46 @@ def test_the_classic_recipe_is_semi_gradient_q_learning_with_a_step_of_0_0004(bo
 
 
 @pytest.mark.parametrize("double, loss", [(False, "huber"), (True, "squared")])
-def test_dqn_updates_agree_with_keras_own_layers_losses_and_adam(double, loss):
-    rng = np.random.default_rng(0)
-    online, target = (
-        QLearningAgent("rlcourse/Car2D-v0", hidden=8, scale_inputs=False) for _ in "ab"
-    )
-    recipe = Recipe((2, 8, 5), "adam", loss, double=double, batch_size=16, updates_per_call=8)
-    trainer = Trainer(recipe, online.network.w)
-    online, target = online.network, target.network
-    batches = rng.normal(size=(7, 16, 7)).astype(np.float32)
-    batches[..., 2], batches[..., 6] = rng.integers(5, size=(7, 16)), rng.integers(2, size=(7, 16))
-    losses = trainer.train(batches, learning_rate=0.1, gamma=0.9, target_every=4)
+def test_the_compiled_loop_agrees_with_plain_keras(double, loss):
+    plain = {"hidden": 8, "scale_inputs": False, "replay": False, "learning_rate": 0.1}
+    plain |= {"steps_per_update": 4, "target_every": 5, "n_envs": 32}
+    agent = DQNAgent("CartPole-v1", double=double, loss=loss, **plain)
+    online, target = QNetwork(4, 2, hidden=8), QNetwork(4, 2, hidden=8)
+    online.w = agent.network.w
+    losses, rows = agent.learn(400).losses[-100:], agent.buffer.rows[:400]
+    assert rows[:, 10].any()
 
     adam, weights = keras.optimizers.Adam(0.1), online.model.trainable_weights
     measure = keras.losses.Huber() if loss == "huber" else keras.losses.MeanSquaredError()
-    for t, batch in enumerate(batches):
-        if t % 4 == 0:
-            target.w = online.w
-        s, a, r, s_next = batch[:, :2], batch[:, 2].astype(int), batch[:, 3], batch[:, 4:6]
-        best = (online if double else target).predict(s_next).argmax(axis=1)
-        y = r + 0.9 * (1 - batch[:, 6]) * target.predict(s_next)[np.arange(16), best]
+
+    @tf.function
+    def update(s, a, y):
         with tf.GradientTape() as tape:
-            expected = measure(y, tf.gather(online.model(s), a, batch_dims=1))
-        adam.apply(tape.gradient(expected, weights), weights)
-        assert losses[t] == pytest.approx(float(expected), rel=1e-3)
-    assert len(losses) == trainer.updates == 7
-    np.testing.assert_allclose(trainer.state[0], online.w, atol=1e-3)
+            error = measure(y, tf.gather(online.model(s), a, batch_dims=1))
+        adam.apply(tape.gradient(error, weights), weights)
+        return error
+
+    for t, batch in enumerate(rows.reshape(100, 4, -1)):
+        if t % 5 == 0:
+            target.w = online.w
+        s, a, r, s_next = batch[:, :4], batch[:, 4].astype(int), batch[:, 5], batch[:, 6:10]
+        best = (online if double else target).predict(s_next).argmax(axis=1)
+        y = r + 0.9 * (1 - batch[:, 10]) * target.predict(s_next)[np.arange(4), best]
+        assert losses[t] == pytest.approx(float(update(s, a, y)), rel=0.02, abs=1e-4)
+    np.testing.assert_allclose(agent.network.w, online.w, atol=0.01)
+
+
+def test_targets_take_the_best_allowed_action_and_stop_at_termination():
+    Q_next, Q_choose = np.float32([[1, 5, 9]] * 2), np.float32([[2, 0, 3]] * 2)
+    batch = np.float32([1, 1]), Q_next, np.float32([0, 1]), np.array([[True, True, False]] * 2)
+    assert targets(*batch, 0.5).numpy().tolist() == [3.5, 1]
+    assert targets(*batch, 0.5, Q_choose).numpy().tolist() == [1.5, 1]
+
+
+@pytest.mark.parametrize(
+    "target, error, loss", [(0.5, 3, 2.5), (-100, 3, 4.5), (-100, 300, 100 * (300 - 50))]
+)
+def test_the_relative_loss_is_hubers_with_its_bend_at_the_size_of_the_targets(target, error, loss):
+    assert (
+        LOSSES["relative"](tf.constant([1.0 * target]), tf.constant([1.0 * target + error])) == loss
+    )
