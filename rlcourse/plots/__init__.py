@@ -1,5 +1,6 @@
 """The course's figures. Each plot takes `ax=` and `title=`, and returns the Axes it drew on."""
 
+from rlcourse.plots.backups import backup_diagram
 from rlcourse.plots.graphs import door_graph, transition_graph
 from rlcourse.plots.house import floor_plan
 from rlcourse.plots.learning import curves, is_my_run_normal, reward_curve, seed_dots
@@ -10,6 +11,7 @@ from rlcourse.plots.tables import q_matrix
 
 __all__ = [
     "PALETTE",
+    "backup_diagram",
     "car_drives",
     "car_policy",
     "car_values",

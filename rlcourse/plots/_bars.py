@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from rlcourse.model import FiniteMDP
 from rlcourse.plots import _draw, _text
-from rlcourse.plots.style import PALETTE
+from rlcourse.plots.style import PALETTE, TEXT
 
 MAX_BARS, MAX_WRITTEN = 40, 12
 
@@ -26,7 +26,6 @@ def values(
             bars,
             np.where(~finite | (numbers and len(s) <= MAX_WRITTEN), written, ""),
             padding=2,
-            size="small",
         )
         ax.margins(y=0.12)
     if mdp.n_states <= MAX_WRITTEN:
@@ -40,7 +39,7 @@ def actions(ax: Axes, mdp: FiniteMDP, chosen: np.ndarray) -> None:
     """Mark each state's actions."""
     size = 10 if mdp.n_states <= MAX_BARS else 3
     ax.plot(*np.nonzero(chosen), "s", ms=size, color=PALETTE["blue"])
-    _text.name_ticks(ax.yaxis, mdp.action_names, int(_draw.room(ax)[1] / 20))
+    _text.name_ticks(ax.yaxis, mdp.action_names, int(_draw.room(ax)[1] / 22))
     _name_states(ax, list(mdp.state_names))
 
 
@@ -51,7 +50,7 @@ def widen(ax: Axes, vmin: float | None, vmax: float | None) -> None:
 
 
 def _name_states(ax: Axes, names: list[str]) -> None:
-    fit = int(_draw.room(ax)[0] / (8 + 13 * _text.ems(max(names, key=len))))
+    fit = int(_draw.room(ax)[0] / (8 + TEXT * _text.ems(max(names, key=len))))
     _text.name_ticks(ax.xaxis, names, max(fit, MAX_WRITTEN) if len(names) <= MAX_WRITTEN else fit)
     if fit < len(names) <= MAX_WRITTEN:
         for tick in ax.get_xticklabels():

@@ -1,4 +1,4 @@
-"""Pieces that several plots share: heatmaps, arrows and legends."""
+"""Pieces that several plots share: heatmaps and arrows."""
 
 from typing import Any
 
@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.image import AxesImage
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import offset_copy
 
 from rlcourse.plots._text import as_typed
 from rlcourse.plots.style import BLANK, INK, VALUES
@@ -52,7 +51,7 @@ def heatmap(
         extend = ("neither", "min", "max", "both")[beyond]
         inset = ax.inset_axes((1.03, 0, 0.04, 1))
         colorbar = ax.figure.colorbar(image, cax=inset, label=bar, extend=extend)
-        colorbar.locator = MaxNLocator(6, steps=[1, 2, 5, 10])
+        colorbar.locator = MaxNLocator(5 if room(ax)[1] > 130 else 3, steps=[1, 2, 5, 10])
         colorbar.outline.set_visible(False)
         as_typed([inset.yaxis.label])
     return image
@@ -105,30 +104,3 @@ def bare(ax: Axes, low: Any, high: Any) -> None:
     """Make the Axes a plain canvas between two corners. Its x label can still hold a caption."""
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xticks=[], yticks=[], aspect="equal")
     ax.spines[:].set_visible(False)
-
-
-def legend(ax: Axes, entries: list[tuple[Any, str]], **options: Any) -> None:
-    """Add a legend of (artist, label), even for labels that begin with an underscore."""
-    box = ax.legend([artist for artist, _ in entries], ["-"] * len(entries), **options)
-    for text, (_, label) in zip(box.get_texts(), entries, strict=True):
-        text.set_text(label)
-
-
-def legend_below(ax: Axes, entries: list[tuple[Any, str]], cols: int = 2, **options: Any) -> None:
-    """Add a legend under the x label, where it hides nothing."""
-    figure: Any = ax.figure.figure
-    drop = 2.6 * mpl.rcParams["font.size"]
-    below = offset_copy(ax.transAxes, figure, y=-drop, units="points")
-    legend(
-        ax,
-        entries,
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        bbox_transform=below,
-        ncols=cols,
-        frameon=False,
-        columnspacing=1,
-        handletextpad=0.4,
-        labelspacing=0.3,
-        **options,
-    )

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Collection
+from itertools import permutations
 
 import networkx as nx
 import numpy as np
@@ -61,13 +62,15 @@ def draw(
     """Draw the named states and the labelled edges. `along` sets labels beside their arrows."""
     names = {s: textwrap.fill(name, 10, break_long_words=False) for s, name in names.items()}
     half = np.array(
-        [np.clip(0.12 * max(map(_text.ems, names.values())) + 0.1, RADIUS, 0.62), RADIUS]
+        [np.clip(0.17 * max(map(_text.ems, names.values())) + 0.1, RADIUS, 0.75), RADIUS]
     )
     lines = {edge: _line(xy, edge, edges, half) for edge in edges}
     spots = {edge: _label_spot(xy, edge, lines[edge], text, along) for edge, text in edges.items()}
+    if along and any(edges.values()):
+        _spread(spots, lines)
     drawn = np.vstack([xy[list(names)] - half, xy[list(names)] + half, *lines.values()])
     labelled = np.array([spots[edge][0] for edge in edges if edges[edge]]).reshape(-1, 2)
-    margin = np.array([0.12 * max(map(_text.ems, edges.values()), default=0), 0.25])
+    margin = np.array([0.15 * max(map(_text.ems, edges.values()), default=0), 0.25])
     drawn = np.vstack([drawn, labelled - margin, labelled + margin])
     _draw.bare(ax, drawn.min(axis=0) - 0.12, drawn.max(axis=0) + 0.12)
     unit = min(_draw.room(ax) / np.ptp(drawn, axis=0))  # points per unit
@@ -81,7 +84,7 @@ def draw(
         ax.add_patch(Ellipse(xy[s], *2 * half, fc=face, ec=INK, lw=width, zorder=4))
         if s in goals:
             ax.add_patch(Ellipse(xy[s], *2 * half - 0.12, fill=False, lw=width / 2, zorder=4))
-        em = min(0.38 / (1 + 0.7 * name.count("\n")), 1.65 * half[0] / _text.ems(name))
+        em = min(0.4 / (1 + 0.5 * name.count("\n")), 1.65 * half[0] / _text.ems(name))
         ink = "white" if s == agent else INK
         _text.write(ax, xy[s], name, em, keep=len(names) <= 30, color=ink)
         if len(names) > 30 and unit * em < _text.SMALLEST and (s == agent or [s] == goals):
@@ -98,8 +101,8 @@ def draw(
                 ax,
                 spot,
                 text,
-                0.23 if along else 0.25,
-                largest=15,
+                0.29 if along else 0.31,
+                largest=18,
                 keep=True,
                 bbox=box,
                 rotation=angle,
@@ -107,6 +110,15 @@ def draw(
                 weight=weight,
                 gid=f"{edge[0]}->{edge[1]}",
             )
+
+
+def _spread(spots: dict[Edge, tuple[np.ndarray, float]], lines: dict[Edge, np.ndarray]) -> None:
+    """Slide each label that touches another along its own arrow, away from that one."""
+    for edge, other in permutations(spots, 2):
+        (spot, slope), chord = spots[edge], lines[edge][-1] - lines[edge][0]
+        gap = spot - spots[other][0]
+        if edge[0] != edge[1] and np.linalg.norm(gap) < 0.6:
+            spots[edge] = spot + 0.2 * np.sign(gap @ chord) * chord, slope
 
 
 def _line(xy: np.ndarray, edge: Edge, edges: Collection[Edge], half: np.ndarray) -> np.ndarray:
@@ -143,11 +155,11 @@ def _label_spot(
     xy: np.ndarray, edge: Edge, line: np.ndarray, text: str, along: bool
 ) -> tuple[np.ndarray, float]:
     """Return where an arrow's label goes, and its slope in degrees."""
-    height = 0.14 * (1 + text.count("\n"))
+    height = 0.17 * (1 + text.count("\n"))
     if edge[0] == edge[1]:
         tip = line[len(line) // 2]
         out = (tip - xy[edge[0]]) / np.linalg.norm(tip - xy[edge[0]])
-        reach = [0.11 * _text.ems(text), height]
+        reach = [0.145 * _text.ems(text), height]
         return tip + out * (0.08 + np.abs(out) @ reach), 0
     if not along:
         return line[int(0.45 * len(line))], 0

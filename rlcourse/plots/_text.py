@@ -15,7 +15,7 @@ from matplotlib.axis import Axis
 from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
-from rlcourse.plots.style import INK
+from rlcourse.plots.style import INK, TEXT
 
 SMALLEST = 6.5  # points
 _told: WeakSet = WeakSet()  # figures whose missing font has been reported
@@ -40,7 +40,8 @@ def ems(text: str) -> float:
 
     def width(letter: str) -> float:
         wide = unicodedata.east_asian_width(letter) in "WF"
-        return 1 if wide else 0.85 if letter in "−+mwMW" else 0.34 if letter in " .,:il" else 0.64
+        narrow = 0.33 if letter in " .,:;ijl" else 0.4 if letter in "frt()-" else 0.64
+        return 1 if wide else 0.85 if letter in "−+mwMW" else narrow
 
     return max(sum(map(width, line)) for line in text.split("\n")) or 1
 
@@ -48,15 +49,22 @@ def ems(text: str) -> float:
 class FittedText(Text):
     """Text whose size is set in data units, so that it fits its cell in a panel of any size."""
 
-    def __init__(self, *args: Any, em: float, largest: float, keep: bool, **style: Any) -> None:
+    def __init__(
+        self, *args: Any, em: float, largest: float, keep: bool, short: str, **style: Any
+    ) -> None:
         super().__init__(*args, **style)
-        self.em, self.largest, self.keep = em, largest, keep
+        self.em, self.largest, self.keep, self.fits = em, largest, keep, True
+        self.full, self.short = self.get_text(), short
         self.set_in_layout(False)
 
     def draw(self, renderer: Any) -> None:
         (x0, _), (x1, _) = self.get_transform().transform([(0, 0), (self.em, 0)])
         points = abs(x1 - x0) / renderer.points_to_pixels(1)
-        if points >= SMALLEST or self.keep:
+        if self.short:
+            self.set_text(self.short if points < TEXT else self.full)
+            points = points if points >= TEXT else min(2.2 * points, TEXT)
+        self.fits = points >= SMALLEST or self.keep
+        if self.fits:
             self.set_fontsize(min(max(points, SMALLEST), self.largest))
             super().draw(renderer)
 
@@ -69,13 +77,18 @@ def write(
     *,
     largest: float = 20,
     keep: bool = False,
+    short: str = "",
     **style: Any,
 ) -> None:
-    """Centre text on a point, at a size of `em` x-units. Unless kept, it goes when too small."""
+    """Centre text on a point, at a size of `em` x-units. Unless kept, it goes when too small.
+
+    A letter given as `short` stands in for it wherever it would be smaller than the style's text.
+    """
     style = {"ha": "center", "va": "center_baseline", "color": INK, "zorder": 6, **style}
     if "\n" in text:
         style["va"] = "center"
-    ax.add_artist(FittedText(*xy, text, em=em, largest=largest, keep=keep, clip_on=False, **style))
+    style |= {"largest": largest, "keep": keep, "short": short, "clip_on": False}
+    ax.add_artist(FittedText(*xy, text, em=em, **style))
 
 
 def name_ticks(axis: Axis, names: Sequence[str], most: int) -> None:
@@ -89,9 +102,7 @@ def name_ticks(axis: Axis, names: Sequence[str], most: int) -> None:
 def finish(ax: Axes, title: str | None, default: str, xlabel: str = "", ylabel: str = "") -> Axes:
     """Add the title and axis labels, and see that every text on the Axes appears as typed."""
     ax.set(title=default if title is None else title, xlabel=xlabel, ylabel=ylabel)
-    legend = ax.get_legend()
-    entries = legend.get_texts() if legend else []
-    as_typed([ax.title, ax.xaxis.label, ax.yaxis.label, *ax.texts, *entries])
+    as_typed([ax.title, ax.xaxis.label, ax.yaxis.label, *ax.texts])
     return ax
 
 

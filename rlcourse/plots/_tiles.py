@@ -6,7 +6,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
 
 from rlcourse.model import GridLayout
-from rlcourse.plots import _draw
+from rlcourse.plots import _draw, _text
 from rlcourse.plots.style import DANGER, FLOOR, GOAL, INK, WALL
 
 COLOURS = {".": FLOOR, "S": "#CFE8F7", "#": WALL, "H": DANGER, "C": DANGER}
@@ -16,7 +16,9 @@ WORDS = {"S": "start", "G": "exit", "H": "hole", "C": "cliff"}
 
 def figure_size(layout: GridLayout, bar: bool = False) -> tuple[float, float]:
     rows, cols = layout.shape
-    cell = min(1.15, 10 / cols, 5.6 / rows)
+    cell = min(1.15, 11 / cols, 4.2 / rows)
+    if cols < 1.3 * rows:  # it will stand beside a slide's words, where it can be taller
+        cell = min(1.15, 5.7 / max(rows, cols))
     return max(cols * cell, 2.6) + 0.9 + 1.3 * bar, max(rows * cell, 1) + 1.2
 
 
@@ -31,6 +33,15 @@ def word(layout: GridLayout, s: int) -> str:
     if s in layout.payouts:
         return f"{layout.payouts[s]:+g}".replace("-", "−")
     return WORDS.get(str(layout.cells.flat[s]), "")
+
+
+def write_word(ax: Axes, layout: GridLayout, s: int, drop: float = 0, ink: str = INK) -> None:
+    """Name a special cell, this far below its centre. A small cell gets its letter on the map."""
+    if text := word(layout, s):
+        y, x = divmod(s, layout.shape[1])
+        letter = "" if s in layout.payouts else str(layout.cells[y, x])
+        em = min(0.36 if drop or letter else 0.5, 0.82 / _text.ems(text))
+        _text.write(ax, (x, y + drop), text, em, short=letter, largest=18, color=ink, weight="bold")
 
 
 def paint(ax: Axes, layout: GridLayout, where: np.ndarray, exits: str = GOAL) -> None:
@@ -51,7 +62,7 @@ def rule(ax: Axes, layout: GridLayout) -> None:
         ax.hlines(np.arange(rows + 1) - 0.5, -0.5, cols - 0.5, RULED, lw=1, clip_on=False)
         ax.vlines(np.arange(cols + 1) - 0.5, -0.5, rows - 0.5, RULED, lw=1, clip_on=False)
     for axis, n in ((ax.xaxis, cols), (ax.yaxis, rows)):
-        bins = max(1, int(n * cell / (12 + 9 * len(str(n)))))
+        bins = max(1, int(n * cell / (14 + 10 * len(str(n)))))
         axis.set_major_locator(MaxNLocator(bins, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     ax.set(xlim=(-0.5, cols - 0.5), ylim=(rows - 0.5, -0.5))
     ax.tick_params(length=0)

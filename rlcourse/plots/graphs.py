@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from rlcourse.model import FiniteMDP, GridLayout, RoomsLayout
 from rlcourse.plots import _draw, _inputs, _network, _text
-from rlcourse.plots.style import BLANK, axes_or_new
+from rlcourse.plots.style import BLANK, TALL, WIDE, axes_or_new
 from rlcourse.worlds.building import CLASSIC_R, NO_DOOR
 
 CLASSIC_PLACES = np.array(
@@ -59,7 +59,7 @@ def door_graph(
     few = len(doors) <= _network.MAX_LABELS
     labels = _text.numerals(values[mdp.allowed], decimals) if few else [""] * len(doors)
     xy = room_places(mdp)
-    ax = axes_or_new(ax, *((7.5, 4.8) if mdp.n_states <= 7 else (11, 7)))
+    ax = axes_or_new(ax, *((7.5, 4.8) if mdp.n_states <= 7 else TALL))
     names, edges = dict(enumerate(mdp.state_names)), dict(zip(doors, labels, strict=True))
     _network.draw(ax, xy, names, edges, sorted(bold), [layout.goal], here)
     default = "Doors and their rewards" if Q is None else "Doors and their Q-values"
@@ -84,7 +84,7 @@ def transition_graph(mdp: FiniteMDP, *, ax: Axes | None = None, title: str | Non
     edges = {edge: _label(mdp, way, len(rewards) > 1) for edge, way in ways.items()}
 
     sure = (mdp.table.probability == 1).all()
-    caption = "action" if sure else "action (probability)"
+    caption = "action" if sure else "action (probability)" if mdp.n_actions > 1 else "probability"
     if len(rewards) > 1:
         caption += ": reward"
     if sum(len(way) for way in ways.values()) > _network.MAX_LABELS:
@@ -97,14 +97,15 @@ def transition_graph(mdp: FiniteMDP, *, ax: Axes | None = None, title: str | Non
 
     # An arrow must be long enough for its label.
     longest = max((_text.ems(text) for (s, to), text in edges.items() if s != to), default=0)
-    stretch = max(1, (1.4 + 0.25 * longest) / 2.2)
+    stretch = max(1, (1.4 + 0.3 * longest) / 2.2)
     if isinstance(layout, GridLayout):
         row, col = np.divmod(np.arange(mdp.n_states), layout.shape[1])
         xy = np.column_stack([2.5 * col, -2.1 * row])
     else:
         classic = isinstance(layout, RoomsLayout) and is_classic(mdp)
         xy = CLASSIC_PLACES if classic else _network.arrange(mdp.n_states, edges)
-    ax = axes_or_new(ax, 9, 6.2)
+    across, down = np.ptp(xy, axis=0)
+    ax = axes_or_new(ax, *((WIDE[0], 4) if across > 4 * down + 6 else (8, 5.5)))
     names = {s: name for s, name in enumerate(mdp.state_names) if shown[s]}
     _network.draw(
         ax,
@@ -115,7 +116,7 @@ def transition_graph(mdp: FiniteMDP, *, ax: Axes | None = None, title: str | Non
         along=True,
         ringed=BLANK,
     )
-    caption = ("; " if _draw.room(ax)[0] > 9 * len("".join(notes)) else "\n").join(notes)
+    caption = ("; " if _draw.room(ax)[0] > 8.5 * len("".join(notes)) else "\n").join(notes)
     return _text.finish(ax, title, "States and transitions", caption)
 
 
@@ -133,7 +134,10 @@ def _label(mdp: FiniteMDP, way: dict, with_rewards: bool) -> str:
     for (a, r, stops), p in way.items():
         chance = "" if np.isclose(p, 1) else f" ({p:.3g})"
         reward = f": {_exactly(r)}" if with_rewards else ""
-        lines.append(mdp.action_names[a] + chance + reward + (", ends" if stops else ""))
+        move = mdp.action_names[a] + chance
+        if mdp.n_actions == 1 and not (mdp.table.probability == 1).all():
+            move = f"{p:.3g}"  # there is no choice to name
+        lines.append(move + reward + (", ends" if stops else ""))
     return "\n".join(lines)
 
 

@@ -77,18 +77,18 @@ def floor_plan(
         )
         if _text.ems(name) <= 1.3:
             ax.add_patch(Circle((spot[0], spot[1]), BADGE, fc=face, ec=GREY, lw=1, zorder=5))
-            _text.write(ax, spot, name, 0.58, largest=24, keep=True, color=ink)
+            _text.write(ax, spot, name, 0.62, largest=24, keep=True, color=ink)
         else:
             box = {"boxstyle": "round,pad=0.25", "fc": face, "ec": GREY}
-            em = min(0.42, 1.8 / _text.ems(name))
+            em = min(0.5, 2.4 / _text.ems(name))
             _text.write(ax, spot, name, em, keep=True, color=ink, bbox=box)
-    note = "outside: the goal" if goal == OUTSIDE else "outside"
-    _text.write(ax, (9.1, 5.75), note, 0.4, keep=True, style="italic")
+    note = "outside:\nthe goal" if goal == OUTSIDE else "outside"
+    _text.write(ax, (9.1, 5.95), note, 0.5, keep=True, style="italic")
     if goal != OUTSIDE:
-        _text.write(ax, CENTRES[goal] + (0.7, 0.8), "goal", 0.4, keep=True, style="italic")
+        _text.write(ax, CENTRES[goal] + (0.7, 0.8), "goal", 0.5, keep=True, style="italic")
     if here is not None:
-        spot = CENTRES[here] + ((0, -0.75) if here == OUTSIDE else (-0.85, 0.8))
-        _text.write(ax, spot, "agent", 0.38, keep=True, color=PALETTE["blue"], weight="bold")
+        spot = CENTRES[here] + ((0, -0.8) if here == OUTSIDE else (-0.65, 0.85))
+        _text.write(ax, spot, "agent", 0.5, keep=True, color=PALETTE["blue"], weight="bold")
     return _text.finish(ax, title, "Five rooms and the outside")
 
 

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from rlcourse import _settings, experiments
 from rlcourse.experiments.snapshots import is_snapshots, on_shared_steps
-from rlcourse.plots import _draw, _inputs, _text
-from rlcourse.plots.style import BLANK, INK, PALETTE, SERIES, axes_or_new
+from rlcourse.plots import _draw, _inputs, _legends, _text
+from rlcourse.plots.style import BLANK, INK, PALETTE, SERIES, TALL, axes_or_new
 
 DASHES = ("-", "--", "-.", (0, (1, 1)))  # so that lines differ by more than colour
 
@@ -40,7 +40,7 @@ def curves(
     """
     bands = {label: _band(label, run, x) for label, run in _labelled(runs).items()}
     ax = axes_or_new(ax, 8, 5.2)
-    entries = []
+    entries, counts = [], {band.seeds for band, _ in bands.values()}
     for (label, (band, at)), colour, dashes in zip(bands.items(), cycle(SERIES), cycle(DASHES)):
         (line,) = ax.plot(at, band.mean, color=colour, ls=dashes, label=label)
         ax.fill_between(at, band.low, band.high, color=colour, alpha=0.2, lw=0)
@@ -50,16 +50,16 @@ def curves(
         elif band.failed and band.runs is not None:
             ax.plot(at, band.runs.T, color=colour, lw=0.7, alpha=0.6)
             failed += ": each run drawn"
-        entries.append((line, f"{label} ({_seeds(band.seeds)}, {failed})"))
+        notes = [_seeds(band.seeds)] * (len(counts) > 1) + [failed] * bool(band.failed)
+        entries.append((line, f"{label} ({', '.join(notes)})" if notes else label))
     if log:
         if not ax.dataLim.y1 > 0:  # nothing to show, as when every seed failed
             ax.set_ylim(0.1, 10)
         ax.set_yscale("log")
     _frame(ax, entries, optimum, vmin, vmax)
-    wide = _draw.room(ax)[0] > 400
-    note = "mean over seeds;" + (" " if wide else "\n") + "band: 95% confidence interval"
-    short = max(len(label) for _, label in entries) <= 36
-    _draw.legend_below(ax, entries, cols=2 if wide and short else 1, title=note, alignment="left")
+    interval = "confidence interval" if _draw.room(ax)[0] > 400 else "CI"
+    seeds = _seeds(*counts) if len(counts) == 1 else "the seeds"
+    _legends.below(ax, entries, seeds if counts == {1} else f"mean of {seeds}, 95% {interval}")
     return _text.finish(ax, title, "Learning curves", xlabel, ylabel)
 
 
@@ -99,7 +99,7 @@ def reward_curve(
     (line,) = ax.plot(x[window - 1 :], average, color=PALETTE["blue"])
     entries = [(dots, "one episode"), (line, f"moving average of {window}")]
     _frame(ax, entries, optimum, vmin, vmax)
-    _draw.legend_below(ax, entries, cols=3 if _draw.room(ax)[0] > 400 else 1, markerscale=2)
+    _legends.below(ax, entries, markerscale=2)
     xlabel = "episodes" if lengths is None else "environment steps"
     return _text.finish(ax, title, "Returns while learning, one run", xlabel, "return")
 
@@ -132,9 +132,10 @@ def is_my_run_normal(
     spread = ax.fill_between(at, runs.min(axis=0), runs.max(axis=0), color=BLANK, lw=0)
     ax.plot(at, runs.T, color=PALETTE["grey"], lw=0.8)
     (line,) = ax.plot(at, mine, "o-", color=PALETTE["red"], ms=5, gid="mine")
-    entries = [(line, "your run"), (spread, f"range of {_seeds(len(runs))}, {band.failed} failed")]
+    failed = f", {band.failed} failed" if band.failed else ""
+    entries = [(line, "your run"), (spread, f"range of {_seeds(len(runs))}{failed}")]
     _frame(ax, entries, optimum, vmin, vmax)
-    _draw.legend_below(ax, entries, cols=3 if _draw.room(ax)[0] > 400 else 1)
+    _legends.below(ax, entries)
     return _text.finish(ax, title, "Is my run normal?", xlabel, ylabel)
 
 
@@ -143,41 +144,59 @@ def seed_dots(
     *,
     optimum: float | None = None,
     label: str = "score",
+    lower_is_better: bool = False,
     vmin: float | None = None,
     vmax: float | None = None,
     ax: Axes | None = None,
     title: str | None = None,
 ) -> Axes:
-    """Draw {name: a score per seed} as a row of dots each, with the median of the finite scores.
+    """Draw {name: a score per seed} as a row of dots each, with their median.
 
-    A seed whose score is NaN or infinite has failed, and is counted under its row's name.
+    A seed whose score is NaN or infinite has failed. It is counted under its row's name, and ranks
+    worst in the median: lowest, or highest if `lower_is_better`, as for a loss or a regret.
     """
     rows = {name: _inputs.numbers(name, row) for name, row in _labelled(scores).items()}
     for name, row in rows.items():
         if row.ndim != 1 or len(row) == 0:
             raise ValueError(f"{name} needs one score per seed, but it has shape {row.shape}.")
-    ax = axes_or_new(ax, 8, min(2 + 0.75 * len(rows), 8.5))
-    names = []
+    ax = axes_or_new(ax, 8, min(2.2 + 0.65 * len(rows), TALL[1]))
+    names, crosses, counts = [], [], {len(row) for row in rows.values()}
+    worst, edge = (np.inf, 0.97) if lower_is_better else (-np.inf, 0.03)
+    at_edge: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "scalex": False}
     for y, ((name, row), colour) in enumerate(zip(rows.items(), cycle(SERIES))):
         finite = np.sort(row[np.isfinite(row)])
         spread = (0.5 + 0.618 * np.arange(len(finite))) % 1 - 0.5  # even, with no random numbers
         ax.plot(finite, y + 0.5 * spread, "o", color=colour, mec="white", mew=0.6, ms=8, alpha=0.85)
-        median = np.median(finite) if len(finite) else np.nan
-        (bar,) = ax.plot([median] * 2, [y - 0.36, y + 0.36], color=INK, lw=3, gid="median")
-        failed = len(row) - len(finite)
-        names.append(
-            f"{name}\n" + (f"{failed} of {len(row)} failed" if failed else _seeds(len(row)))
-        )
-    any_failed = not all(np.isfinite(row).all() for row in rows.values())
-    entries = [(bar, "median of the rest" if any_failed else "median")]
+        median = np.median(np.where(np.isfinite(row), row, worst))
+        x, place = (median, {}) if np.isfinite(median) else (edge, at_edge)
+        (bar,) = ax.plot([x, x], [y - 0.36, y + 0.36], color=INK, lw=3, gid="median", **place)
+        if failed := len(row) - len(finite):
+            look: dict[str, Any] = {
+                "color": PALETTE["red"],
+                "mec": "white",
+                "ms": 15,
+                "gid": "failed",
+            }
+            crosses = ax.plot([edge], [y], "X", **look, **at_edge)
+            name += f"\n{failed} of {len(row)} failed"
+        elif len(counts) > 1:
+            name += f"\n{_seeds(len(row))}"
+        if not len(finite):
+            ax.text(0.5, y, "all failed", ha="center", va="center", transform=at_edge["transform"])
+        names.append(name)
+    entries = [(bar, f"median of {_seeds(*counts)}" if len(counts) == 1 else "median")]
+    if crosses:
+        entries.append((crosses[0], "failed: ranked worst"))
+        ax.margins(x=0.12)
     if optimum is not None:
         at = _settings.number("optimum", optimum)
         entries.append((ax.axvline(at, color=INK, ls=":", lw=1.6), "optimum"))
     _text.name_ticks(ax.yaxis, names, len(names))
-    ax.set(xlim=(vmin, vmax), ylim=(len(rows) - 0.5, -0.5), axisbelow=True)
+    ax.set_xlim(vmin, vmax, auto=vmin is None and vmax is None)
+    ax.set(ylim=(len(rows) - 0.5, -0.5), axisbelow=True)
     ax.grid(axis="x", color=BLANK)
     ax.tick_params(axis="y", length=0)
-    _draw.legend_below(ax, entries, cols=2 if _draw.room(ax)[0] > 400 else 1)
+    _legends.below(ax, entries)
     return _text.finish(ax, title, "One dot per seed", label)
 
 

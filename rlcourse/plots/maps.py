@@ -32,14 +32,12 @@ def grid(
     _tiles.paint(ax, layout, np.ones(layout.shape, dtype=bool))
     _tiles.rule(ax, layout)
     if mdp.n_states <= MAX_WRITTEN:
-        em = min(0.26, 0.8 / _text.ems(max(mdp.state_names, key=len)))
+        em = min(0.36, 0.85 / _text.ems(max(mdp.state_names, key=len)))
         for s, cell in enumerate(layout.cells.flat):
             y, x = divmod(s, layout.shape[1])
             if numbers and cell != "#":
-                _text.write(ax, (x - 0.43, y - 0.3), mdp.state_names[s], em, ha="left", largest=18)
-            if word := _tiles.word(layout, s):
-                size = min(0.36, 0.8 / _text.ems(word))
-                _text.write(ax, (x, y + 0.27), word, min(size, 0.28), largest=18, weight="bold")
+                _text.write(ax, (x - 0.44, y - 0.26), mdp.state_names[s], em, ha="left", largest=18)
+            _tiles.write_word(ax, layout, s, drop=0.26 if numbers or len(row) else 0)
     if mdp.n_states > MAX_WRITTEN or _tiles.cell_size(ax, layout) < SMALLEST_CELL:
         _tiles.mark_ends(ax, layout)
     if len(row):
@@ -112,33 +110,30 @@ def value_map(
     numbered = valued & (numbers and roomy)
     if roomy:
         written = np.where(numbered, _text.numerals(values, decimals), "").tolist()
-        _write_cells(
-            ax, layout, written, _draw.ink_on(image, values), 0.54 if chosen.any() else 0.8
-        )
+        _write_cells(ax, layout, written, _draw.ink_on(image, values), bool(chosen.any()))
     else:
         _tiles.mark_ends(ax, layout)
     if chosen.any():
-        _point(ax, mdp, chosen & floor[:, np.newaxis], image, values, at_rim=bool(numbered.any()))
+        _point(ax, mdp, chosen & floor[:, np.newaxis], image, values, raised=bool(numbered.any()))
     return _text.finish(ax, title, default, "column", "row")
 
 
 def _write_cells(
-    ax: Axes, layout: GridLayout, written: list[str], inks: np.ndarray, width: float
+    ax: Axes, layout: GridLayout, written: list[str], inks: np.ndarray, arrows: bool
 ) -> None:
-    """Write each cell's number, within this share of its width, and name the special cells."""
-    em = min(0.3, width / max(map(_text.ems, written)))
+    """Write each cell's number, under its arrows or its name if it has any."""
+    em = min(0.36, 0.92 / max(map(_text.ems, written)))
     for s, (number, ink) in enumerate(zip(written, inks, strict=True)):
         y, x = divmod(s, layout.shape[1])
+        named = layout.cells[y, x] != "S" and _tiles.word(layout, s)
         if number:
-            _text.write(ax, (x, y), number, em, color=ink, keep=True)
-        if layout.cells[y, x] != "S" and (word := _tiles.word(layout, s)):
-            drop, size = (0.3, 0.2) if number else (0, 0.3)
-            size = min(size, 0.75 / _text.ems(word))
-            _text.write(ax, (x, y + drop), word, size, color=ink, largest=17, weight="bold")
+            _text.write(ax, (x, y + 0.28 * bool(arrows or named)), number, em, color=ink, keep=True)
+        if named:
+            _tiles.write_word(ax, layout, s, drop=-0.18 if number else 0, ink=ink)
 
 
 def _point(
-    ax: Axes, mdp: FiniteMDP, chosen: np.ndarray, image: AxesImage, V: np.ndarray, at_rim: bool
+    ax: Axes, mdp: FiniteMDP, chosen: np.ndarray, image: AxesImage, V: np.ndarray, raised: bool
 ) -> None:
     """Draw the chosen actions, on a large grid only in every few cells."""
     shape = _inputs.model(mdp).shape
@@ -148,11 +143,13 @@ def _point(
     s, a = np.nonzero(chosen & kept.reshape(-1, 1))
     centres = np.column_stack([s % shape[1], s // shape[1]])
     moves = stride * _directions(mdp)[a]
-    # Arrows keep to the rim of a cell that holds a number. Otherwise a lone one crosses the
-    # cell, and tied ones fan out from its centre.
+    # A lone arrow crosses the cell, and tied ones fan out from its centre. Over a number they
+    # keep to the cell's upper part.
     alone = chosen[s].sum(axis=1, keepdims=True) == 1
-    tail, tip = (0.315, 0.49) if at_rim else (-0.32 * alone, 0.44 - 0.12 * alone)
-    width = stride * (0.045 if at_rim else 0.06 if max(shape) <= 15 else 0.09)
+    tail, tip = -0.32 * alone, 0.44 - 0.12 * alone
+    if raised:
+        centres, moves = centres - (0, 0.19), 0.65 * moves
+    width = stride * (0.048 if raised else 0.06 if max(shape) <= 15 else 0.09)
     inks = _draw.ink_on(image, V[s]) if len(s) else INK
     _draw.arrows(ax, centres + tail * moves, (tip - tail) * moves, width, inks, "policy")
 

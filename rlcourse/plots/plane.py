@@ -15,7 +15,7 @@ from rlcourse import _settings, car
 from rlcourse.car import rules
 from rlcourse.car.scoring import check_made_for_the_car
 from rlcourse.model import FiniteMDP
-from rlcourse.plots import _draw, _inputs, _text
+from rlcourse.plots import _draw, _inputs, _legends, _text
 from rlcourse.plots.style import DANGER, FLOOR, GREY, INK, PALETTE, axes_or_new
 
 DIAMOND = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
@@ -33,13 +33,13 @@ def car_world(*, ax: Axes | None = None, title: str | None = None) -> Axes:
     ax = axes_or_new(ax, 5.8, 5.8)
     _scenery(ax, rules.BOUND + 1)
     notes = {
-        (0, 3.2): f"goal {rules.GOAL_REWARD:+g}",
+        (0, 3.5): f"goal {rules.GOAL_REWARD:+g}",
         (0, -7.8): "starts",
-        (0, 12.2): f"step {rules.STEP_REWARD:g}",
-        (15, 18): f"crash {rules.CRASH_REWARD:g}",
+        (0, 12): f"step {rules.STEP_REWARD:g}",
+        (13.5, 19): f"crash {rules.CRASH_REWARD:g}",
     }
     for spot, note in notes.items():
-        _text.write(ax, spot, note.replace("-", "−"), 2.2, keep=True)
+        _text.write(ax, spot, note.replace("-", "−"), 2.7, keep=True)
     return _text.finish(ax, title, "The car's world", "x", "y")
 
 
@@ -91,7 +91,7 @@ def car_values(
     )
     _scenery(ax, reach, filled=False)
     if not np.isfinite(values[inside]).all():
-        _text.write(ax, (0, reach / 2), "grey: not a finite number", reach / 9, keep=True)
+        _text.write(ax, (0, reach / 2), "grey:\nnot a finite number", reach / 5.5, keep=True)
     return _text.finish(ax, title, label[:1].upper() + label[1:] + " over the plane", "x", "y")
 
 
@@ -126,7 +126,7 @@ def car_policy(
     if mark_wrong:
         key = Rectangle((0, 0), 1, 1, fc=PALETTE["orange"])
         note = f"wrong action: {wrong.sum()} of {len(points)}"
-        _draw.legend_below(ax, [(key, note)], handlelength=0.8)
+        _legends.below(ax, [(key, note)], tally=True, handlelength=0.8)
     return _text.finish(ax, title, "The action at each point", "x", "y")
 
 
@@ -158,7 +158,7 @@ def car_drives(
             key = Line2D([], [], color=colour, ls=dashes, marker=marker, ms=8, lw=2)
             entries.append((key, f"{ending}: {len(paths)}"))
     if entries:
-        _draw.legend_below(ax, entries, cols=2 if _draw.room(ax)[0] > 300 else 1)
+        _legends.below(ax, entries, tally=True)
     return _text.finish(ax, title, "Test drives", "x", "y")
 
 
@@ -219,4 +219,6 @@ def _scenery(ax: Axes, reach: float, filled: bool = True) -> None:
     ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
     ax.spines[:].set_visible(False)
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(
+            MaxNLocator(5 if min(_draw.room(ax)) > 200 else 3, steps=[1, 2, 5, 10])
+        )

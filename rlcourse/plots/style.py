@@ -21,6 +21,9 @@ FLOOR, WALL, BLANK, GOAL, DANGER = (
 # Stops short of the darkest blue, which would pass for a wall.
 VALUES = ListedColormap(mpl.colormaps["YlGnBu"](np.linspace(0, 0.85, 128)), "values")
 MAX_PANELS = 36
+# Text of this many points is 18 px on a slide, in a figure of up to this many inches: under the
+# slide's words, or beside them.
+TEXT, WIDE, TALL = 16, (14, 5.5), (8, 7.2)
 
 
 def use_style() -> None:
@@ -30,16 +33,18 @@ def use_style() -> None:
         "figure.figsize": (8, 4.5),
         "figure.dpi": 80,
         "figure.facecolor": "white",
-        "font.size": 14,
-        "axes.titlesize": 16,
+        "figure.hooks": ["rlcourse.plots._record:watch"],
+        "figure.titlesize": 18,
+        "font.size": TEXT,
+        "axes.titlesize": 17,
         "axes.titlepad": 9,
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.prop_cycle": mpl.rcsetup.cycler(color=SERIES),
-        "xtick.labelsize": 13,
-        "ytick.labelsize": 13,
-        "legend.fontsize": 12,
-        "legend.title_fontsize": 12,
+        "xtick.labelsize": TEXT,
+        "ytick.labelsize": TEXT,
+        "legend.fontsize": TEXT,
+        "legend.title_fontsize": TEXT,
         "legend.edgecolor": "none",
         "lines.linewidth": 2.4,
         "grid.color": BLANK,
@@ -60,7 +65,8 @@ def panels(
     if cols is None:
         cols = n if n <= 4 else math.ceil(n / round(math.sqrt(n / 2)))
     rows = math.ceil(n / _settings.count("cols", cols))
-    width, height = size or (min(6, 14 / cols), min(4.8, 14 / cols + 0.2, 8 / rows))
+    across, down = TALL if cols == 1 else WIDE
+    width, height = size or (min(6, across / cols), min(4.8, across / cols + 0.5, down / rows))
     # Compressing keeps a lone square plot's labels in view, but would shrink a mixed row.
     layout = ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.08, compress=n == 1)
     figure = plt.figure(figsize=(cols * width, rows * height), layout=layout)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from rlcourse.model import FiniteMDP, RoomsLayout
 from rlcourse.plots import _draw, _inputs, _text
-from rlcourse.plots.style import GREY, PALETTE, axes_or_new
+from rlcourse.plots.style import GREY, PALETTE, TEXT, axes_or_new
 
 MAX_NUMBERS, MAX_OUTLINES = 600, 2000
 
@@ -44,8 +44,8 @@ def q_matrix(
     width, height = _draw.room(ax)
     if values.size <= MAX_NUMBERS and height / mdp.n_states >= 9:
         written = np.reshape(_text.numerals(values, decimals), values.shape)
-        em = 0.8 / max(map(_text.ems, written[mdp.allowed]))
-        largest = min(18, 0.7 * height / mdp.n_states)
+        em = 0.88 / max(map(_text.ems, written[mdp.allowed]))
+        largest = min(18, 0.8 * height / mdp.n_states)
         for (s, a), ink in np.ndenumerate(_draw.ink_on(image, values)):
             if mdp.allowed[s, a]:
                 _text.write(ax, (a, s), str(written[s, a]), em, largest=largest, color=ink)
@@ -57,9 +57,9 @@ def q_matrix(
         corner, red = (a - 0.5, s - 0.5), PALETTE["red"]
         ax.add_patch(Rectangle(corner, 1, 1, fill=False, ec=red, lw=3, zorder=5, clip_on=False))
 
-    _text.name_ticks(ax.yaxis, mdp.state_names, int(height / 16))
-    _text.name_ticks(ax.xaxis, mdp.action_names, int(width / 24))
-    needed = 14 * max(map(_text.ems, mdp.action_names)) * len(ax.get_xticks())
+    _text.name_ticks(ax.yaxis, mdp.state_names, int(height / 19))
+    _text.name_ticks(ax.xaxis, mdp.action_names, int(width / 26))
+    needed = TEXT * max(map(_text.ems, mdp.action_names)) * len(ax.get_xticks())
     if needed > 0.85 * width:
         for tick in ax.get_xticklabels():
             tick.set(rotation=40, ha="right", rotation_mode="anchor")

@@ -39,7 +39,7 @@ def car_training(snapshots: Mapping[int, Snapshot], *, gamma: float) -> Player:
     scale = {"vmin": min(exact.min(), 0), "vmax": exact.max()}
     pictures = []
     for step, (V, drives) in sorted(snapshots.items()):
-        left, middle, right = plots.panels(3, size=(4.3, 4.6))
+        left, middle, right = plots.panels(3, size=(4.5, 4.6))
         learned = RegularGridInterpolator((SIDE, SIDE), V)
         plots.car_values(
             lambda p: car.exact_v(p, gamma=gamma), colorbar=False, ax=left, title="Exact", **scale

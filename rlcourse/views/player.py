@@ -10,7 +10,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
-from PIL import Image
+from PIL.PngImagePlugin import PngImageFile, PngInfo
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,6 +48,8 @@ def png_of(ax: Axes, *, small: bool = False) -> bytes:
     finally:
         plt.close(figure)
     if small:  # 256 colours take a third of the space
-        image, file = Image.open(file).convert("RGB").quantize(), io.BytesIO()
-        image.save(file, format="png")
+        image, file, notes = PngImageFile(io.BytesIO(file.getvalue())), io.BytesIO(), PngInfo()
+        for key, value in image.text.items():
+            notes.add_text(key, value)
+        image.convert("RGB").quantize().save(file, format="png", pnginfo=notes)
     return file.getvalue()

@@ -10,11 +10,11 @@ def test_curves_say_what_the_band_is_and_count_failures(legend):
     runs = [[1, 2], [2, 4], [np.nan, 9]]
     ax = plots.curves({"_a": runs}, x=[10, 20], optimum=5)
     np.testing.assert_array_equal([line.get_ydata() for line in ax.lines[:4]], [[np.nan, 5], *runs])
-    assert legend(ax) == ["_a (3 seeds, 1 failed: each run drawn)", "optimum"]
+    assert legend(ax) == ["_a (1 failed: each run drawn)", "optimum"]
     ax = plots.curves({"a": experiments.band(runs, failed_as=0)}, x=[10, 20])
     assert ax.lines[0].get_xydata().tolist() == [[10, 1], [20, 5]]
-    assert legend(ax) == ["a (3 seeds, 1 failed, counted as 0)"]
-    assert "95% confidence interval" in ax.get_legend().get_title().get_text()
+    assert legend(ax) == ["a (1 failed, counted as 0)"]
+    assert ax.get_legend().get_title().get_text() == "mean of 3 seeds, 95% confidence interval"
 
 
 def test_a_band_is_drawn_as_given():
@@ -33,7 +33,7 @@ def test_a_run_is_drawn_over_steps_with_a_trailing_average(legend):
 
 def test_seed_dots_count_failed_seeds(part):
     ax = plots.seed_dots({"a": [1, 9, np.nan, 2]})
-    assert list(part(ax, "median").get_xdata()) == [2, 2]
+    assert list(part(ax, "median").get_xdata()) == [1.5, 1.5]
     assert ax.get_yticklabels()[0].get_text() == "a\n1 of 4 failed"
     assert "2 of 2 failed" in plots.seed_dots({"a": [np.nan] * 2}).get_yticklabels()[0].get_text()
 

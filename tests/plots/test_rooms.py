@@ -80,7 +80,7 @@ def test_large_houses_lose_their_labels_and_then_are_refused():
 def test_transition_graph_adds_up_outcomes_and_shows_rewards():
     P = [[[(0.25, 0, 0, False), (0.25, 0, 0, False), (0.5, 1, -2, False)]], [[(1, 0, 3, True)]]]
     ax = plots.transition_graph(FiniteMDP.from_transitions(P, action_names=["go"]))
-    assert labels(ax) == {"0->0": "go (0.5): 0", "0->1": "go (0.5): −2", "1->0": "go: 3, ends"}
+    assert labels(ax) == {"0->0": "0.5: 0", "0->1": "0.5: −2", "1->0": "1: 3, ends"}
 
 
 def test_q_matrix_keeps_no_door_off_the_colour_scale():

@@ -1,0 +1,36 @@
+"""Have each saved PNG state the size of its smallest text, so that a slide can be checked."""
+
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+KEY = "Smallest text"  # its value is the font size in the picture's pixels, a space, and the text
+
+
+def watch(figure: Figure) -> None:
+    """Add the record to every PNG of this figure. Matplotlib calls this as a figure hook."""
+    canvas: Any = figure.canvas
+    plain = canvas.print_figure
+
+    def print_figure(file: Any, *args: Any, **options: Any) -> Any:
+        if not str(options.get("format") or file).lower().endswith("png"):
+            return plain(file, *args, **options)
+        # Fitted text has its size only once drawn, which is just before the metadata is written.
+        metadata = dict(options.pop("metadata", None) or {})
+        listener = canvas.mpl_connect("draw_event", lambda _: metadata.update(_smallest(figure)))
+        try:
+            return plain(file, *args, metadata=metadata, **options)
+        finally:
+            canvas.mpl_disconnect(listener)
+
+    canvas.print_figure = print_figure
+
+
+def _smallest(figure: Figure) -> dict[str, str]:
+    sizes = [
+        (float(text.get_fontsize()) * figure.dpi / 72, text.get_text())
+        for text in figure.findobj(Text)
+        if text.get_visible() and text.get_text().strip() and getattr(text, "fits", True)
+    ]
+    return {KEY: "{:.2f} {}".format(*min(sizes, default=(float("inf"), "")))}
