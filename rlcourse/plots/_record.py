@@ -13,14 +13,14 @@ def watch(figure: Figure) -> None:
     canvas: Any = figure.canvas
     plain = canvas.print_figure
 
-    def print_figure(file: Any, *args: Any, **options: Any) -> Any:
-        if not str(options.get("format") or file).lower().endswith("png"):
-            return plain(file, *args, **options)
+    def print_figure(filename: Any, *args: Any, **options: Any) -> Any:
+        if not str(options.get("format") or filename).lower().endswith("png"):
+            return plain(filename, *args, **options)
         # Fitted text has its size only once drawn, which is just before the metadata is written.
         metadata = dict(options.pop("metadata", None) or {})
         listener = canvas.mpl_connect("draw_event", lambda _: metadata.update(_smallest(figure)))
         try:
-            return plain(file, *args, metadata=metadata, **options)
+            return plain(filename, *args, metadata=metadata, **options)
         finally:
             canvas.mpl_disconnect(listener)
 

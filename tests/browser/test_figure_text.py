@@ -13,10 +13,11 @@ from IPython.core.pylabtools import print_figure
 from nbformat import v4
 from PIL import Image
 
-from rlcourse import car, planning, plots, worlds
+from rlcourse import car, planning, plots, views, worlds
 from rlcourse.course import decks, lectures
 from rlcourse.model import FiniteMDP
 from rlcourse.plots import _record, backups
+from rlcourse.views import films
 
 LEAST = 18
 PICTURES = """async () => {
@@ -28,7 +29,9 @@ PICTURES = """async () => {
     return [picture.src, Math.min(width / picture.naturalWidth, height / picture.naturalHeight)];
   });
 }"""
-WORDS = "One line of words.<br>A second line.<br>And a third."
+WORDS = "<br>".join(
+    ["A line of words that is long enough to run most of the way across a slide."] * 3
+)
 
 
 def small_text(page, notebook, folder):
@@ -56,22 +59,27 @@ def test_figure_text(page, notebook, tmp_path):
     assert not faults, "\n".join(["", *faults])
 
 
+def notebook_with(outputs, folder):
+    """Put each output on a slide with a title and three lines of words."""
+    cells, tags = [], {"tags": ["slide-output"]}
+    for name, output in outputs.items():
+        cells.append(v4.new_markdown_cell(f"<!-- slide: {name}\n{WORDS}\n-->"))
+        cells.append(v4.new_code_cell(execution_count=1, outputs=[output], metadata=tags))
+    nbformat.write(v4.new_notebook(cells=cells), folder / "own.ipynb")
+    return folder / "own.ipynb"
+
+
 def notebook_of(drawings, folder):
-    """Store each drawing as a kernel would, on a slide with a title and three lines of words."""
-    cells = []
+    """Store each drawing as a kernel would."""
+    outputs = {}
     for name, draw in drawings.items():
         with matplotlib.rc_context():
             plots.use_style()
             draw()
             png = print_figure(plt.gcf(), base64=True)
         plt.close("all")
-        output, tags = v4.new_output("display_data", {"image/png": png}), ["slide-output"]
-        cells += [
-            v4.new_markdown_cell(f"<!-- slide: {name}\n{WORDS}\n-->"),
-            v4.new_code_cell(execution_count=1, outputs=[output], metadata={"tags": tags}),
-        ]
-    nbformat.write(v4.new_notebook(cells=cells), folder / "own.ipynb")
-    return folder / "own.ipynb"
+        outputs[name] = v4.new_output("display_data", {"image/png": png})
+    return notebook_with(outputs, folder)
 
 
 def default_figures():
@@ -132,6 +140,16 @@ def default_figures():
 
 def test_the_default_plots_can_be_read(page, tmp_path):
     assert small_text(page, notebook_of(default_figures(), tmp_path), tmp_path) == []
+
+
+def test_the_training_film_can_be_read(page, tmp_path):
+    snapshot = films.Snapshot(np.zeros((81, 81)), car.drives(lambda point: 4, films.STARTS))
+    with matplotlib.rc_context():
+        plots.use_style()
+        film = views.car_training({0: snapshot}, gamma=0.9)
+    assert _record.KEY in Image.open(io.BytesIO(film.still)).info
+    output = v4.new_output("display_data", {"text/html": film._repr_html_()})
+    assert small_text(page, notebook_with({"Film": output}, tmp_path), tmp_path) == []
 
 
 def test_the_check_sees_small_type_a_shrunken_figure_and_a_missing_record(page, tmp_path):

@@ -38,6 +38,24 @@ def test_seed_dots_count_failed_seeds(part):
     assert "2 of 2 failed" in plots.seed_dots({"a": [np.nan] * 2}).get_yticklabels()[0].get_text()
 
 
+@pytest.mark.parametrize("failure", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize(("lower_is_better", "median"), [(False, 1), (True, 9)])
+def test_failed_seeds_rank_worst_in_the_median(part, failure, lower_is_better, median):
+    ax = plots.seed_dots({"a": [1, 9, 2, failure, failure]}, lower_is_better=lower_is_better)
+    assert list(part(ax, "median").get_xdata()) == [median, median]
+
+
+@pytest.mark.parametrize("lower_is_better", [False, True])
+def test_a_row_of_failures_is_marked_beyond_the_worst_score(part, lower_is_better):
+    ax = plots.seed_dots({"a": [10, 20], "b": [np.nan] * 2}, lower_is_better=lower_is_better)
+    ax.figure.canvas.draw()
+    cross = part(ax, "failed")
+    ((x, y),) = (cross.get_transform() - ax.transData).transform(cross.get_xydata())
+    low, high = ax.get_xlim()
+    assert (20 < x < high if lower_is_better else low < x < 10) and y == pytest.approx(1)
+    assert [text.get_text() for text in ax.texts] == ["all failed"]
+
+
 @pytest.mark.parametrize(
     ("draw", "message"),
     [

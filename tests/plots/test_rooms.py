@@ -83,6 +83,12 @@ def test_transition_graph_adds_up_outcomes_and_shows_rewards():
     assert labels(ax) == {"0->0": "0.5: 0", "0->1": "0.5: −2", "1->0": "1: 3, ends"}
 
 
+def test_transition_graph_names_the_action_where_there_is_a_choice():
+    P = [[[(0.5, 0, 0, False), (0.5, 1, -2, False)], [(1, 1, 1, False)]], [[(1, 1, 0, False)]] * 2]
+    ax = plots.transition_graph(FiniteMDP.from_transitions(P, action_names=["go", "pay"]))
+    assert labels(ax)["0->1"] == "go (0.5): −2\npay: 1"
+
+
 def test_q_matrix_keeps_no_door_off_the_colour_scale():
     ax = plots.q_matrix(HOUSE, Q, highlight=[(1, 5)], vmin=0, vmax=600)
     (image,) = ax.images

@@ -1,11 +1,14 @@
+import io
 import subprocess
 import sys
 import warnings
 
 import pytest
+from PIL import Image
 
 from rlcourse import plots, worlds
 from rlcourse.plots import _text
+from rlcourse.views.player import png_of
 
 BAD_MATHTEXT = r"$\oops{$ <b>"
 
@@ -69,3 +72,32 @@ def test_numbers_are_brief():
     assert _text.numerals([499.999, -0.2, 100]) == ["500", "0", "100"]
     assert _text.numerals([-1.8, 0.542, 0]) == ["−1.8", "0.54", "0"]
     assert _text.numerals([0.00123]) == ["0.0012"]
+
+
+def test_a_png_records_its_smallest_visible_text():
+    plots.use_style()
+    (ax,) = plots.panels(1)
+    ax.text(0, 0, "footnote", size=9)
+    ax.text(0, 0, "hidden", size=5, visible=False)
+    _text.write(ax, (0, 0), "too small to be drawn", 1e-4, size=5)
+    assert Image.open(io.BytesIO(png_of(ax))).info["Smallest text"] == "10.00 footnote"
+
+
+def test_saving_keeps_other_metadata_and_formats(tmp_path):
+    plots.use_style()
+    figure = plots.car_world().figure
+    figure.savefig(tmp_path / "a.png", dpi=144, metadata={"Author": "me"})
+    with Image.open(tmp_path / "a.png") as picture:
+        assert picture.info["Author"] == "me" and picture.info["Smallest text"].startswith("32.00 ")
+    for name in ("a.svg", "a.pdf", "a.jpg"):
+        figure.savefig(tmp_path / name)
+        assert (tmp_path / name).stat().st_size > 1000
+
+
+@pytest.mark.parametrize(("size", "shown"), [((6, 5), "exit"), ((2.5, 2.5), "G")])
+def test_a_small_cell_gets_a_letter_for_its_word(size, shown):
+    plots.use_style()
+    maze = worlds.grid_from_text("S....\n" + ".....\n" * 3 + "....G")
+    ax = plots.grid(maze, numbers=False, ax=plots.panels(1, size=size)[0])
+    ax.figure.canvas.draw()
+    assert ax.texts[-1].get_text() == shown and ax.texts[-1].get_fontsize() >= 16
