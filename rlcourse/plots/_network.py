@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse
 from scipy.sparse import csgraph
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 from rlcourse.plots import _draw, _text
 from rlcourse.plots.style import FLOOR, GOAL, GREY, INK, PALETTE
@@ -17,6 +17,8 @@ from rlcourse.plots.style import FLOOR, GOAL, GREY, INK, PALETTE
 Edge = tuple[int, int]
 MAX_STATES, MAX_ARROWS, MAX_LABELS = 300, 3000, 70
 RADIUS, LOOP = 0.36, 0.3
+FEW_STATES = 30
+ALONG = np.linspace(0, 1, 120)[:, np.newaxis]  # where an arrow is sampled
 
 
 def check_size(states: int, arrows: int = 0) -> None:
@@ -36,16 +38,44 @@ def arrange(n: int, edges: Collection[Edge]) -> np.ndarray:
     joined[tuple(np.transpose(list(edges)))] = 1
     moves = csgraph.shortest_path(joined, directed=False, unweighted=True)
     moves[np.isinf(moves)] = moves[np.isfinite(moves)].max() / 2 + 1.5  # sealed parts stay near
-    distances = {s: dict(enumerate(row)) for s, row in enumerate(moves)}
-    xy = np.array(list(nx.kamada_kawai_layout(nx.empty_graph(n), dist=distances).values()))
+    xy = _from_a_circle(moves) if n <= FEW_STATES else _from_a_projection(moves)
     xy *= 2.4 * np.mean(moves[np.triu_indices(n, 1)]) / pdist(xy).mean()
     for _ in range(60):  # push apart any states that crowd each other
-        gaps = xy[:, np.newaxis] - xy
-        lengths = np.linalg.norm(gaps, axis=-1, keepdims=True) + 1e-9
-        xy += 0.3 * (gaps / lengths * np.maximum(1.9 - lengths, 0)).sum(axis=1)
+        lengths = cdist(xy, xy) + 1e-9
+        xy += 0.3 * _laplacian(np.maximum(1.9 - lengths, 0) / lengths) @ xy
     xy -= xy.mean(axis=0)
     xy = xy @ np.linalg.svd(xy, full_matrices=False)[2].T  # the long way lies across the page
     return xy * np.where(xy[0] > 1e-6, -1, 1)
+
+
+def _from_a_circle(moves: np.ndarray) -> np.ndarray:
+    """Kamada and Kawai's layout. A long chain would take thousands of steps to uncurl."""
+    distances = {s: dict(enumerate(row)) for s, row in enumerate(moves)}
+    graph = nx.empty_graph(len(moves))
+    return np.array(list(nx.kamada_kawai_layout(graph, dist=distances).values()))
+
+
+def _from_a_projection(moves: np.ndarray) -> np.ndarray:
+    """Lower the same stress by majorisation, from classical multidimensional scaling."""
+    n = len(moves)
+    centring = np.eye(n) - 1 / n
+    variances, axes = np.linalg.eigh(-centring @ moves**2 @ centring / 2)
+    xy = axes[:, -2:] * np.sqrt(np.abs(variances[-2:]))
+    # States with the same neighbours project to one spot, and would never part.
+    xy += 0.05 * np.column_stack([np.cos(np.arange(n)), np.sin(np.arange(n))])
+    nearness = 1 / (moves + np.eye(n))
+    inverse = np.linalg.inv(_laplacian(nearness**2) + 1 / n)
+    for _ in range(150):
+        xy = inverse @ (_laplacian(nearness / (cdist(xy, xy) + 1e-9)) @ xy)
+    return xy
+
+
+def _laplacian(weights: np.ndarray) -> np.ndarray:
+    """Return L such that (L @ xy)[s] sums weights[s, other] * (xy[s] - xy[other])."""
+    L = -weights
+    np.fill_diagonal(L, 0)
+    np.fill_diagonal(L, -L.sum(axis=1))
+    return L
 
 
 def draw(
@@ -65,11 +95,11 @@ def draw(
         [np.clip(0.17 * max(map(_text.ems, names.values())) + 0.1, RADIUS, 0.75), RADIUS]
     )
     lines = {edge: _line(xy, edge, edges, half) for edge in edges}
-    spots = {edge: _label_spot(xy, edge, lines[edge], text, along) for edge, text in edges.items()}
+    spots = {e: _label_spot(xy, e, lines[e], text, along) for e, text in edges.items() if text}
     if along and any(edges.values()):
         _spread(spots, lines)
     drawn = np.vstack([xy[list(names)] - half, xy[list(names)] + half, *lines.values()])
-    labelled = np.array([spots[edge][0] for edge in edges if edges[edge]]).reshape(-1, 2)
+    labelled = np.array([spot for spot, _ in spots.values()]).reshape(-1, 2)
     margin = np.array([0.15 * max(map(_text.ems, edges.values()), default=0), 0.25])
     drawn = np.vstack([drawn, labelled - margin, labelled + margin])
     _draw.bare(ax, drawn.min(axis=0) - 0.12, drawn.max(axis=0) + 0.12)
@@ -81,9 +111,10 @@ def draw(
     _draw.curved_arrows(ax, [lines[e] for e in bold], 0.25, PALETTE["red"], 2.2 * width, "bold")
     for s, name in names.items():
         face = PALETTE["blue"] if s == agent else ringed if s in goals else FLOOR
-        ax.add_patch(Ellipse(xy[s], *2 * half, fc=face, ec=INK, lw=width, zorder=4))
+        # add_patch would trace each outline, to widen limits that are already set.
+        ax.add_artist(Ellipse(xy[s], *2 * half, fc=face, ec=INK, lw=width, zorder=4))
         if s in goals:
-            ax.add_patch(Ellipse(xy[s], *2 * half - 0.12, fill=False, lw=width / 2, zorder=4))
+            ax.add_artist(Ellipse(xy[s], *2 * half - 0.12, fill=False, lw=width / 2, zorder=4))
         em = min(0.4 / (1 + 0.5 * name.count("\n")), 1.65 * half[0] / _text.ems(name))
         ink = "white" if s == agent else INK
         _text.write(ax, xy[s], name, em, keep=len(names) <= 30, color=ink)
@@ -124,7 +155,7 @@ def _spread(spots: dict[Edge, tuple[np.ndarray, float]], lines: dict[Edge, np.nd
 def _line(xy: np.ndarray, edge: Edge, edges: Collection[Edge], half: np.ndarray) -> np.ndarray:
     """Trace an arrow from the rim of one state to the rim of the next."""
     s, s_next = edge
-    t = np.linspace(0, 1, 120)[:, np.newaxis]
+    t = ALONG
     if s == s_next:
         angle = _free_angle(xy, s, edges)
         turn = angle + np.pi - 2 * np.pi * t
@@ -134,12 +165,12 @@ def _line(xy: np.ndarray, edge: Edge, edges: Collection[Edge], half: np.ndarray)
         step = xy[s_next] - xy[s]
         left = np.array([-step[1], step[0]]) / np.linalg.norm(step)
         straight = xy[s] + t * step
-        others = np.delete(xy, edge, axis=0)[:, np.newaxis]
-        blocked = (np.linalg.norm(others - straight[::4], axis=-1) < RADIUS + 0.05).any()
+        blocked = (cdist(straight[::4], np.delete(xy, edge, axis=0)) < RADIUS + 0.05).any()
         bow = 0.8 if blocked else 0.26 if (s_next, s) in edges else 0
         line = straight + 4 * t * (1 - t) * bow * left
-    clear = np.linalg.norm((line[:, np.newaxis] - xy[[s, s_next]]) / (half + 0.03), axis=-1) > 1
-    return line[clear.all(axis=1)] if clear.all(axis=1).sum() > 1 else line
+    rim = half + 0.03
+    clear = cdist(xy[[s, s_next]] / rim, line / rim).min(axis=0) > 1
+    return line[clear] if clear.sum() > 1 else line
 
 
 def _free_angle(xy: np.ndarray, s: int, edges: Collection[Edge]) -> float:

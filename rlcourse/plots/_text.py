@@ -10,6 +10,7 @@ from weakref import WeakSet
 
 import numpy as np
 from matplotlib import font_manager
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ft2font import FT2Font
@@ -67,6 +68,35 @@ class FittedText(Text):
         if self.fits:
             self.set_fontsize(min(max(points, SMALLEST), self.largest))
             super().draw(renderer)
+
+
+class TickThinner(Artist):
+    """Hides the minor tick labels of an x axis that would run into another label.
+
+    It acts when the figure is drawn, since the axis may be made logarithmic after it is plotted.
+    """
+
+    zorder = -1  # before the axis
+
+    def __init__(self, axis: Axis) -> None:
+        super().__init__()
+        self.axis = axis
+        self.set_in_layout(False)
+
+    def draw(self, renderer: Any) -> None:
+        kept = [label.get_window_extent(renderer) for label in self._in_view(minor=False)]
+        for label in self._in_view(minor=True):
+            box = label.get_window_extent(renderer)
+            crowded = box.padded(renderer.points_to_pixels(3)).count_overlaps(kept)
+            label.set_alpha(0 if crowded else None)
+            if not crowded:
+                kept.append(box)
+
+    def _in_view(self, minor: bool) -> list[Text]:
+        low, high = sorted(self.axis.get_view_interval())
+        slack = 1e-9 * (high - low)
+        labels = [label for label in self.axis.get_ticklabels(minor=minor) if label.get_text()]
+        return [label for label in labels if low - slack <= label.get_position()[0] <= high + slack]
 
 
 def write(

@@ -121,19 +121,23 @@ def is_my_run_normal(
 
     The shading is the range of single runs. A confidence interval of their mean would be the
     wrong yardstick: it narrows with more seeds, until almost every healthy run lies outside it.
+    If fewer than two runs finished there is no range, and each is drawn as far as it got.
     """
     band, at = _band("reference", _inputs.numbers("reference", reference), x)
     mine = _inputs.shaped("Your curve", mine, at.shape, "a value at each point of the reference")
     runs = np.asarray(reference, dtype=float)
     runs = runs[np.isfinite(runs).all(axis=1)]
-    if len(runs) < 2:
-        raise ValueError("The reference needs at least two finished runs to show a spread.")
     ax = axes_or_new(ax, 8, 5.2)
-    spread = ax.fill_between(at, runs.min(axis=0), runs.max(axis=0), color=BLANK, lw=0)
-    ax.plot(at, runs.T, color=PALETTE["grey"], lw=0.8)
+    if len(runs) >= 2:
+        key: Any = ax.fill_between(at, runs.min(axis=0), runs.max(axis=0), color=BLANK, lw=0)
+        ax.plot(at, runs.T, color=PALETTE["grey"], lw=0.8)
+        note = f"range of {_seeds(len(runs))}"
+    else:
+        key = ax.plot(at, band.runs.T, color=PALETTE["grey"], lw=0.8)[0]
+        note = f"no range: {_seeds(band.seeds)}"
     (line,) = ax.plot(at, mine, "o-", color=PALETTE["red"], ms=5, gid="mine")
     failed = f", {band.failed} failed" if band.failed else ""
-    entries = [(line, "your run"), (spread, f"range of {_seeds(len(runs))}{failed}")]
+    entries = [(line, "your run"), (key, note + failed)]
     _frame(ax, entries, optimum, vmin, vmax)
     _legends.below(ax, entries)
     return _text.finish(ax, title, "Is my run normal?", xlabel, ylabel)
@@ -196,6 +200,7 @@ def seed_dots(
     ax.set(ylim=(len(rows) - 0.5, -0.5), axisbelow=True)
     ax.grid(axis="x", color=BLANK)
     ax.tick_params(axis="y", length=0)
+    ax.add_artist(_text.TickThinner(ax.xaxis))
     _legends.below(ax, entries)
     return _text.finish(ax, title, "One dot per seed", label)
 

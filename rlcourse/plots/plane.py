@@ -146,7 +146,7 @@ def car_drives(
     reach = _settings.positive("reach", reach)
     ax = axes_or_new(ax, 5.8, 6.2)
     _scenery(ax, reach)
-    endings, entries = [_ending(drive) for drive in drives], []
+    endings, entries = [ending_of(drive) for drive in drives], []
     width = 2 if len(drives) <= 40 else 0.7
     for ending, (colour, dashes, marker) in ENDINGS.items():
         paths = [drive.path for drive, end in zip(drives, endings, strict=True) if end == ending]
@@ -181,7 +181,7 @@ def on_lattice(ax: Axes, mdp: FiniteMDP, V: np.ndarray, chosen: np.ndarray, scal
         _draw.arrows(ax, points[s], 1.1 * moves, 0.17, inks, "policy")
 
 
-def _ending(drive: car.Drive) -> str:
+def ending_of(drive: car.Drive) -> str:
     if drive.reached_goal:
         return "reached the goal"
     return "crashed" if rules.crashed(drive.path[-1]) else "out of time"

@@ -55,7 +55,7 @@ def q_matrix(
         ax.vlines(np.arange(mdp.n_actions - 1) + 0.5, -0.5, mdp.n_states - 0.5, "white", lw=1.5)
     for s, a in outlined:
         corner, red = (a - 0.5, s - 0.5), PALETTE["red"]
-        ax.add_patch(Rectangle(corner, 1, 1, fill=False, ec=red, lw=3, zorder=5, clip_on=False))
+        ax.add_artist(Rectangle(corner, 1, 1, fill=False, ec=red, lw=3, zorder=5, clip_on=False))
 
     _text.name_ticks(ax.yaxis, mdp.state_names, int(height / 19))
     _text.name_ticks(ax.xaxis, mdp.action_names, int(width / 26))

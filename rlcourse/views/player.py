@@ -10,7 +10,6 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
-from PIL.PngImagePlugin import PngImageFile, PngInfo
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +38,7 @@ def encoded(png: bytes) -> str:
     return base64.b64encode(png).decode()
 
 
-def png_of(ax: Axes, *, small: bool = False) -> bytes:
+def png_of(ax: Axes) -> bytes:
     """Return the picture of an Axes' whole figure, and close that figure."""
     figure, file = ax.get_figure(root=True), io.BytesIO()
     assert figure is not None
@@ -47,9 +46,4 @@ def png_of(ax: Axes, *, small: bool = False) -> bytes:
         figure.savefig(file, format="png")
     finally:
         plt.close(figure)
-    if small:  # 256 colours take a third of the space
-        image, file, notes = PngImageFile(io.BytesIO(file.getvalue())), io.BytesIO(), PngInfo()
-        for key, value in image.text.items():
-            notes.add_text(key, value)
-        image.convert("RGB").quantize().save(file, format="png", pnginfo=notes)
     return file.getvalue()
