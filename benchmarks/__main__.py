@@ -2,7 +2,7 @@ import argparse
 import importlib
 
 # Memory is measured first, while this process is small: a child inherits its peak.
-NAMES = ["scaling", "planners", "q_learning", "value_iteration", "dqn", "fresh_seeds"]
+NAMES = ["scaling", "planners", "calls", "q_learning", "value_iteration", "dqn", "fresh_seeds"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("names", nargs="*", help=f"any of {', '.join(NAMES)}; by default all")
