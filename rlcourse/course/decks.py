@@ -1,6 +1,7 @@
 """Write slides as one HTML file that needs no network."""
 
 import html
+import logging
 import re
 from functools import cache
 from importlib import metadata, resources
@@ -21,9 +22,18 @@ POLICY = (
 
 
 def write_deck(notebook: Path, folder: Path) -> Path:
-    """Write a lecture's deck into the folder, and return its path."""
+    """Write a lecture's deck into the folder, and return its path.
+
+    Whatever the deck cannot show is logged as a warning, with its cell, and the rest is written.
+    """
+    content = lectures.read(notebook)
+
+    def report(number: int, problem: str) -> None:
+        start = content.cells[number - 1].source.strip().partition("\n")[0][:40]
+        logging.getLogger(__name__).warning(f"{notebook.name}, cell {number} ({start}): {problem}")
+
     try:
-        slides = compose(lectures.read(notebook))
+        slides = compose(content, notebook.parent, report)
     except ValueError as error:
         raise ValueError(f"{notebook.name}: {error}") from None
     if not slides:

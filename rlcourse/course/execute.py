@@ -15,7 +15,7 @@ from traitlets.config import Config
 
 from rlcourse._files import check_writable
 from rlcourse._strict import STRICT_VARIABLE
-from rlcourse.course import lectures
+from rlcourse.course import lectures, stamps
 from rlcourse.experiments.storage import REFRESH_VARIABLE
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -91,6 +91,8 @@ def _tidy(notebook: nbformat.NotebookNode) -> None:
     """Drop what means nothing without this kernel; a stored widget opens as an error message."""
     notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
     for cell in notebook.cells:
+        if cell.cell_type == "code":
+            stamps.stamp(cell)
         for output in list(cell.get("outputs", [])):
             data = output.get("data", {})
             if data.get("text/html", "").startswith(STAND_IN):

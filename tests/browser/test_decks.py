@@ -47,7 +47,7 @@ def own_deck(page, folder, *cells):
 
 
 @pytest.mark.parametrize("notebook", lectures.find([]), ids=lambda path: path.stem)
-def test_deck(page, notebook, tmp_path):
+def test_deck(page, notebook, tmp_path, caplog):
     open_deck(page, notebook, tmp_path)
     faults = {}
     for n in range(1, page.evaluate("Reveal.getTotalSlides()") + 1):
@@ -57,7 +57,7 @@ def test_deck(page, notebook, tmp_path):
         if folder := os.environ.get("RLCOURSE_SCREENSHOTS"):
             page.screenshot(path=f"{folder}/{notebook.stem[:2]}_{n:02}.png")
         page.keyboard.press("ArrowDown")  # past the steps of a view
-    assert (faults, page.errors, page.outside) == ({}, [], [])
+    assert (faults, caplog.messages, page.errors, page.outside) == ({}, [], [], [])
 
 
 def test_the_check_sees_an_overfull_slide_and_bad_maths(page, tmp_path):
