@@ -8,8 +8,22 @@ import numpy as np
 
 from benchmarks.harness import alternate, fresh, middle, ratio
 from rlcourse import car
+from rlcourse.schedules import Linear
 
 CAR, STEPS, ROUNDS, CHECK_EVERY = "rlcourse/Car2D-v0", 30_000, 9, 1920
+SETTINGS = {  # all of which the peer has too
+    "hidden": (64, 64),
+    "scale_inputs": True,
+    "gamma": 0.9,
+    "epsilon": Linear(1.0, 0.1, over=0.5),
+    "learning_rate": Linear(2e-3, 0.0),
+    "loss": "huber",
+    "double": False,
+    "batch_size": 128,
+    "steps_per_update": 4,
+    "target_every": 50,
+    "n_envs": 64,
+}
 
 
 class Stopwatch:
@@ -38,7 +52,7 @@ def ours(seed):
     from rlcourse.deep import DQNAgent
 
     imported, watch = imports.seconds(), Stopwatch()
-    agent = DQNAgent(CAR, seed=seed, hidden=(64, 64), batch_size=128, steps_per_update=4)
+    agent = DQNAgent(CAR, seed=seed, **SETTINGS)
     history = agent.learn(
         STEPS, callback=lambda agent, _: watch.score(agent), callback_every=CHECK_EVERY
     )

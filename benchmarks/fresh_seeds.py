@@ -1,48 +1,33 @@
-"""How often DQN works, on fifty seeds that had no part in choosing its settings."""
+"""How often DQN's defaults work, given only gamma, on seeds that had no part in choosing them."""
 
-import gymnasium
 import numpy as np
 
 from rlcourse import car, experiments
 from rlcourse.deep import DQNAgent
-from rlcourse.schedules import Linear
 
-SEEDS = range(5000, 5050)
-CARTPOLE = dict(  # the settings of lecture 13
-    gamma=0.99,
-    double=True,
-    loss="squared",
-    epsilon=Linear(1.0, 0.04, over=0.2),
-    steps_per_update=2,
-    target_every=128,
-    n_envs=16,
-)
+SEEDS = range(10)  # the defaults were chosen on seeds from 1000 up
+PASS_MARKS = {"CartPole-v1": 475, "Acrobot-v1": -100}
 
 
 def drive(seed):
-    agent = DQNAgent("rlcourse/Car2D-v0", seed=seed)
+    agent = DQNAgent("rlcourse/Car2D-v0", gamma=0.9, seed=seed)
     agent.learn(progress=False)
     return vars(car.scorecard(agent))
 
 
-def balance(seed, episodes=100):
-    agent = DQNAgent("CartPole-v1", seed=seed, **CARTPOLE)
-    agent.learn(50_000, progress=False)
-    envs = gymnasium.make_vec("CartPole-v1", num_envs=episodes)
-    (s, _), going, returns = envs.reset(seed=0), np.ones(episodes, bool), np.zeros(episodes)
-    while going.any():
-        s, r, terminated, truncated, _ = envs.step(agent.q_values(s).argmax(axis=1))
-        returns += r * going
-        going &= ~(terminated | truncated)
-    return returns.mean()
+def play(seed, env):
+    agent = DQNAgent(env, gamma=0.99, seed=seed)
+    agent.learn(progress=False)
+    return float(experiments.score(agent, env, episodes=100))
 
 
 def main():
     cars = experiments.study(drive, seeds=SEEDS, progress=False)
     success, regret = cars.values("success"), cars.values("regret")  # a failed seed is NaN
     print(
-        f"Car2D: worst success {success.min():.2%}; mean regret {regret.mean():.3f}, worst "
-        f"{regret.max():.3f}; {np.sum(regret <= 0.05)} of {len(SEEDS)} seeds at or below 0.05"
+        f"Car2D: {np.sum(success >= 0.995)} of {len(SEEDS)} reach 99.5%; worst success "
+        f"{success.min():.2%}; mean regret {regret.mean():.3f}, worst {regret.max():.3f}"
     )
-    scores = experiments.study(balance, seeds=SEEDS, progress=False).values("result")
-    print(f"CartPole: {np.sum(scores >= 475)} of {len(SEEDS)} reach 475; worst {scores.min():.0f}")
+    for env, mark in PASS_MARKS.items():
+        scores = experiments.study(play, seeds=SEEDS, env=env, progress=False).values("result")
+        print(f"{env}: {np.sum(scores >= mark)} of {len(SEEDS)} reach {mark}:", *scores.round(1))
