@@ -22,7 +22,7 @@ from rlcourse.schedules import Linear, Schedule, value_at
 
 # The defaults were chosen on seeds 1000 to 1021 of Car2D, CartPole-v1 and Acrobot-v1.
 EPSILON = Linear(1.0, 0.1, over=0.2)
-LEARNING_RATE = Linear(3e-3, 0.0)
+LEARNING_RATE = Linear(2e-3, 0.0)
 MAX_ENVS, MAX_BATCH = 1024, 4096
 
 
