@@ -103,7 +103,7 @@ def test_wind():
 
 def test_the_windy_pyramid_leans_left(cells):
     code = re.search(r"```python\n(.*?)plt.show", source(cells, "### 5. Wind"), re.DOTALL)[1]
-    page = {"car": car, "planning": planning, "plots": plots}
+    page = {"car": car, "planning": planning, "plots": plots, "gamma": 0.9}
     page["windy_outcomes"] = lecture04.windy_outcomes
     exec(source(cells, "def move(") + "\n" + code, page)
     windy = page["windy"]
