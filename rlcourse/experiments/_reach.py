@@ -166,7 +166,7 @@ class Reach:
     def _instance(self, value: Any) -> Iterable[str]:
         """Describe an object by what it would take to rebuild it."""
         state: Any
-        if type(value) is FiniteMDP:
+        if isinstance(value, FiniteMDP) and not is_own(type(value)):
             self.models.append(value)
             names = vars(value).get("state_names", ())
             names = () if names == tuple(map(str, range(len(names)))) else names

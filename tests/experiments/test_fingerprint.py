@@ -59,6 +59,13 @@ def test_rounding_errors_do_not_count_but_small_edits_do():
     assert digest(0.1 + 0.2) == digest(0.3) != digest(0.3 + 1e-10)
 
 
+def test_a_model_of_the_package_counts_by_its_problem_alone():
+    game = worlds.blackjack()
+    before = Reach().digest(game)
+    game.kept_by_a_later_version = 1
+    assert Reach().digest(game) == before
+
+
 def test_the_record_of_the_package_is_up_to_date():
     shipped = json.loads(_package.SHIPPED.read_bytes())
     assert shipped == _package.digests(), "run `python -m rlcourse.experiments`"
