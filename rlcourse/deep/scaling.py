@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike
 from rlcourse.deep._backend import keras, tf
 
 WIDTH = 4.0  # of the range that the first layer sees
-SLACK = 1.25  # how far a range may outgrow its scale; each change disturbs what was learned
+# How far a range may outgrow its scale, since each change disturbs what was learned. It is no
+# ratio of small whole numbers, at which rounding would decide.
+SLACK = 1.257
 TINY = 1e-30  # a narrower range would overflow the scale
 
 
@@ -58,9 +60,9 @@ class Seen:
     def add(self, s: np.ndarray, scaling: Scaling) -> None:
         """Take in observations [n, inputs], and rescale the inputs whose range has grown."""
         low, high, scaled_for = self.numbers
-        if not self.begun:  # an input that has never varied tells nothing, so it counts as 0
+        if not self.begun:  # until something varies, all count as 1: at 0 every ReLU is dead
             low[:] = high[:] = s[0]
-            scaling.numbers.assign(0 * self.numbers[:2])
+            scaling.numbers.assign([np.zeros_like(low), np.ones_like(low)])
             self.begun = True
         np.minimum(low, s.min(axis=0), out=low)
         np.maximum(high, s.max(axis=0), out=high)
@@ -70,4 +72,5 @@ class Seen:
             scale, offset = numbers = scaling.numbers.numpy()
             scale[grown] = WIDTH / scaled_for[grown]
             offset[grown] = -(scale * centre)[grown]
+            offset[scaled_for == 0] = 0  # an input that has never varied tells nothing
             scaling.numbers.assign(numbers)

@@ -85,7 +85,7 @@ any_depth = Exercise(
         "a network with no bends. Without ReLUs, any number of layers draws a plane.": (
             partial(_faulty_forward, hidden=np.add)
         ),
-        "a bias added after the ReLU. It comes first, so that it can move the crease.": (
+        "a bias added after the ReLU. It comes first, so that it can move the kink.": (
             partial(_faulty_forward, hidden=lambda z, b: np.maximum(z, 0) + b)
         ),
         "layers with no biases. Every unit adds its own constant.": (
@@ -229,7 +229,7 @@ fit_the_gaps = Exercise(
     explanation="""
         Taking the same number from all of a state's values keeps their order and their gaps, so
         the greedy policy is still optimal. The hill is gone, and the network can spend its
-        creases on the gaps: ten units now usually reach the goal from nearly every start. The
+        kinks on the gaps: ten units now usually reach the goal from nearly every start. The
         price is that the outputs no longer say what return to expect.
         """,
 )

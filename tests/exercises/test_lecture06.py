@@ -10,6 +10,7 @@ import pytest
 from rlcourse import car
 from rlcourse.course import lectures
 from rlcourse.exercises import lecture06
+from rlcourse.experiments._plan import Plan
 
 (PATH,) = (path for path in lectures.find([]) if path.name.startswith("06"))
 
@@ -157,10 +158,9 @@ def climb(seed, **change):
 
 
 def diverged_seeds(name, **point):
-    study = json.loads((PATH.parent / "data" / name).read_text())
-    grid, seeds = study["recipe"]["grid"], study["recipe"]["seeds"]
-    runs = study["runs"][grid.index(point) * len(seeds) :]
-    return [seed for seed, run in zip(seeds, runs, strict=False) if run["error"]]
+    plan = Plan(lambda seed, **settings: 0, 1, {key: [value] for key, value in point.items()}, {})
+    runs = json.loads((PATH.parent / "data" / name).read_text())["runs"]
+    return [run["seed"] for run in runs if run["point"] == plan.point_digests[0] and run["error"]]
 
 
 def test_runs_diverge_as_the_worked_answer_says():
