@@ -69,7 +69,8 @@ def stored_study(
 
     if replace or len(finished) < len(plan):
         journal.prepare()
-    made = complete(plan, finished, workers, progress, keep)
+    # The course's own lectures must show the same whether a study was read or remade.
+    made = complete(plan, finished, workers, progress and not strict(), keep)
     if replace and not made.unfinished and not any(run.passing for run in finished.values()):
         today.runs = {plan.key(i): finished[i] for i in range(len(plan))}
         _replace(path, stored, today)
