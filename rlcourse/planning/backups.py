@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from rlcourse import _settings
 from rlcourse._compiled import jit
 from rlcourse.model import FiniteMDP
-from rlcourse.planning.rows import Rows, expected_value
+from rlcourse.planning.rows import Rows, expected_value, rows_of
 
 
 def q_from_v(mdp: FiniteMDP, V: ArrayLike, *, gamma: float) -> np.ndarray:
@@ -29,12 +29,11 @@ def q_from_v(mdp: FiniteMDP, V: ArrayLike, *, gamma: float) -> np.ndarray:
 @jit
 def sweep(rows: Rows, gamma: float, V: np.ndarray, V_new: np.ndarray) -> float:
     """Back up every state from V into V_new, and return the largest change."""
-    n_states, n_actions = rows.r.shape
     delta = 0.0
-    for s in range(n_states):
+    for s in range(len(V)):
         best = -np.inf
-        for a in range(n_actions):
-            best = max(best, rows.r[s, a] + gamma * expected_value(rows, s * n_actions + a, V))
+        for i in rows_of(rows, s):
+            best = max(best, rows.r[i] + gamma * expected_value(rows, i, V))
         if best != V[s]:  # two values of -inf have no difference to take
             delta = max(delta, abs(best - V[s]))
         V_new[s] = best

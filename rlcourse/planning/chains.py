@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from rlcourse.model import FiniteMDP, graph
-from rlcourse.planning.linear import Work, evaluate
+from rlcourse.planning.linear import Solver, Work
 from rlcourse.planning.rows import Rows
 from rlcourse.planning.solution import ROUNDING
 
@@ -31,9 +31,9 @@ class Chain(NamedTuple):
 
     def values(self, gamma: float) -> np.ndarray:
         """Solve V = r + gamma * P V. At gamma = 1 the chain must be sure to end."""
-        P, r, end = self.P, self.r[:, np.newaxis], self.end[:, np.newaxis]
-        rows = Rows.made(r, end, P.indptr[:-1], P.indptr[1:], P.indices, P.data)
-        return np.add(*evaluate(rows, gamma, np.zeros(len(r)), Work()))
+        P, n = self.P, len(self.r)
+        rows = Rows.made(self.r[:, np.newaxis], self.end, P.indptr, P.indices, P.data)
+        return np.add(*Solver(n, gamma, Work()).evaluate(rows, np.zeros(n))) if n else self.r
 
     def until(self, states: np.ndarray) -> "Chain":
         """Return the chain that ends on entering one of the marked states."""

@@ -1,16 +1,54 @@
 """Gaussian elimination on a chain, in terms of its probabilities, within a limit on the effort."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlcourse._compiled import heed_stop_button, inner_loop, jit, stoppable
+from rlcourse.planning.orders import inward
 from rlcourse.planning.rows import Rows
+
+MAX_FILL = 30_000_000  # entries beyond the model's own, which take 360 MB
+LOST = 0.03  # of a path that is left out; the rest counts as staying, which keeps V's level right
+
+
+class Factors(NamedTuple):
+    """A chain's equation after elimination, from which any rewards quickly give values."""
+
+    order: np.ndarray
+    arrays: tuple[np.ndarray, ...]
+    size: int
+    exact: bool
+
+    def values(self, r: np.ndarray) -> np.ndarray:
+        V = np.empty(len(r))
+        V[self.order] = _substitute(*self.arrays, r[self.order])
+        return V
+
+
+def eliminate(chain: Rows, gamma: float, drop: float, effort: int) -> Factors | None:
+    """Try it exactly, or else leaving out paths less likely than `drop`."""
+    chain = chain.renumbered(order := inward(chain))
+    capacity = min(effort // 8, chain.size + MAX_FILL)
+    for least in (0.0, drop):
+        if arrays := _factorise(chain, gamma, least, effort // 4, capacity):
+            return Factors(order, arrays, len(arrays[2]), least == 0)
+    return None
+
+
+@jit
+def reach(chain: Rows) -> int:
+    """Return the longest move, in state numbers. Elimination costs about its square per state."""
+    longest = 0
+    for s in range(len(chain.r)):
+        for k in range(chain.start[s], chain.stop[s]):
+            longest = max(longest, abs(int(chain.s_next[k]) - s))
+    return longest
 
 
 @stoppable
 @jit
-def factorise(chain: Rows, gamma: float, drop: float, effort: int, capacity: int) -> Any:
+def _factorise(chain: Rows, gamma: float, drop: float, effort: int, capacity: int) -> Any:
     """Rewrite each state's row so that it leads only to later states, or return None.
 
     A step to an earlier state is replaced by that state's own row. New paths less likely than
@@ -24,7 +62,7 @@ def factorise(chain: Rows, gamma: float, drop: float, effort: int, capacity: int
     row, met = np.empty(n), np.full(n, n, np.uint32)
     heap, size = np.empty(n, np.uint32), 0  # the other states in this row, the earliest on top
     for s in range(n):
-        ending, onward, left_out = 1 - gamma + gamma * chain.end[s, 0], 0.0, 0.0
+        ending, onward, left_out = 1 - gamma + gamma * chain.end[s], 0.0, 0.0
         met[s], row[s], middle[s] = s, 0.0, m
         for k in range(chain.start[s], chain.stop[s]):
             j = chain.s_next[k]
@@ -56,8 +94,9 @@ def factorise(chain: Rows, gamma: float, drop: float, effort: int, capacity: int
                     met[j], row[j] = s, 0.0
                     size = _push(heap, size, j)
                 row[j] += chance
-        start[s + 1], visits[s] = m, 1 / (ending + left_out + onward)
-        leak[s] = (ending + left_out) * visits[s]
+        ending += LOST * left_out
+        start[s + 1], visits[s] = m, 1 / (ending + onward)
+        leak[s] = ending * visits[s]
         for k in range(middle[s], m):
             p[k] *= visits[s]
         if s % 1024 == 1023:
@@ -66,7 +105,7 @@ def factorise(chain: Rows, gamma: float, drop: float, effort: int, capacity: int
 
 
 @jit
-def substitute(start: Any, middle: Any, to: Any, p: Any, visits: Any, r: Any) -> np.ndarray:
+def _substitute(start: Any, middle: Any, to: Any, p: Any, visits: Any, r: Any) -> np.ndarray:
     """Collect the rewards along the replaced steps, then the values from the last state back."""
     V = r.copy()
     for s in range(len(V)):

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from rlcourse._compiled import jit
 from rlcourse.model import FiniteMDP
-from rlcourse.planning.linear import Work, evaluate
-from rlcourse.planning.rows import Rows, advantages
+from rlcourse.planning.acceleration import EPS
+from rlcourse.planning.linear import Solver, Work
+from rlcourse.planning.rows import Index, Rows, advantages, expected_value, rows_of
 from rlcourse.planning.solution import noise
 
 
@@ -17,10 +19,11 @@ def rounds_from(
 
     The first V is a guess, which only saves time.
     """
-    states, tried = np.arange(mdp.n_states), set()
+    states, tried, solver = np.arange(mdp.n_states), set(), Solver(mdp.n_states, gamma, work)
     while True:
-        V, last_digits = evaluate(rows.under(policy), gamma, V, work)
-        A = advantages(rows.paying(advantages(rows, gamma, V)), gamma, last_digits)
+        V, last_digits = solver.evaluate(rows.under(rows.first_rows() + policy.astype("u4")), V)
+        A = advantages(rows.paying(advantages(rows, gamma, V, 0.0)), gamma, last_digits, 0.0)
+        A = A.reshape(len(V), -1)
         work.sweeps, work.rounds = work.sweeps + 2, work.rounds + 1
         tried.add(hash(policy.tobytes()))
         # Only a real gain changes the action; swapping tied actions could go on for ever.
@@ -28,3 +31,37 @@ def rounds_from(
         better = A[states, greedy] > A[states, policy] + noise(mdp, V, gamma)
         policy = np.where(better, greedy, policy)
         yield V + last_digits, A, policy, hash(policy.tobytes()) in tried
+
+
+@jit
+def greedy_sweep(
+    rows: Rows,
+    gamma: float,
+    V: np.ndarray,
+    V_new: np.ndarray,
+    policy: np.ndarray,
+    lead: np.ndarray,
+    moved: float,
+    backwards: bool,
+) -> bool:
+    """Back up every state and choose its best row. Say whether the policy changed.
+
+    An action stays best if it led the others by more than the values have moved since.
+    """
+    n, changed = len(V), False
+    for j in range(n):
+        s = Index(n - 1 - j if backwards else j)
+        present = Index(policy[s])
+        if lead[s] > moved:
+            lead[s] -= moved
+            V_new[s] = rows.r[present] + gamma * expected_value(rows, present, V)
+            continue
+        best, second, q_present, choice = -np.inf, -np.inf, -np.inf, present
+        for i in rows_of(rows, s):
+            q = rows.r[i] + (gamma * expected_value(rows, i, V) if gamma else 0)
+            q_present, choice = q if i == present else q_present, i if q > best else choice
+            best, second = max(best, q), max(second, min(best, q))
+        gains = best - q_present > 32 * EPS * abs(best)  # a tie leaves the action as it is
+        V_new[s], lead[s], policy[s] = best, best - second, choice if gains else present
+        changed |= gains
+    return changed

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rlcourse._compiled import compilable, jit
-from rlcourse.planning.rows import Rows
+from rlcourse.planning.rows import Rows, rows_of
 
 NEW, WAITING, DONE = 0, 1, 2
 
@@ -14,7 +14,7 @@ def backward_induction(rows: Rows, gamma: float, V: np.ndarray) -> bool:
 
     The search is depth first, and gives up at the first cycle, which most models show at once.
     """
-    n_states, n_actions = rows.r.shape
+    n_states, n_actions = len(V), rows.n_actions
     status, path = np.full(n_states, NEW, np.uint8), np.empty(n_states, np.uint32)
     entry = rows.start[::n_actions].copy()  # where each state's search has got to
     for first in range(n_states):
@@ -36,11 +36,11 @@ def backward_induction(rows: Rows, gamma: float, V: np.ndarray) -> bool:
 @compilable
 def _best_value(rows: Rows, gamma: float, V: np.ndarray, s: int) -> float:
     """An action that may stay in s is repeated until it leaves: a geometric series."""
-    best, n_actions = -np.inf, rows.r.shape[1]
-    for a in range(n_actions):
-        onward, leaving = 0.0, rows.end[s, a]
-        for k in range(rows.start[s * n_actions + a], rows.stop[s * n_actions + a]):
+    best = -np.inf
+    for i in rows_of(rows, s):
+        onward, leaving = 0.0, rows.end[i]
+        for k in range(rows.start[i], rows.stop[i]):
             if rows.s_next[k] != s:
                 onward, leaving = onward + rows.p[k] * V[rows.s_next[k]], leaving + rows.p[k]
-        best = max(best, (rows.r[s, a] + gamma * onward) / (1 - gamma + gamma * leaving))
+        best = max(best, (rows.r[i] + gamma * onward) / (1 - gamma + gamma * leaving))
     return best

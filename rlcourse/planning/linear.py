@@ -1,27 +1,24 @@
 """Solve V = r + gamma * P V for one action per state, in bounded memory, and heeding Ctrl-C.
 
-Elimination is quick where states have few neighbours, and fills the memory where they mix well;
-for iteration it is the other way round. So we eliminate as far as some effort allows, iterate for
-as long on what that leaves, and double the effort until the equation holds.
+Sweeps are quick where states mix well, and there elimination fills the memory. Where states have
+few neighbours it is the other way round. So we give each the same effort, and raise it until one
+of them succeeds.
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any
+from functools import cache
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, bicgstab
 from threadpoolctl import ThreadpoolController
 
-from rlcourse.planning.elimination import factorise, substitute
-from rlcourse.planning.orders import dissected, inward
+from rlcourse.planning.acceleration import EPS, MEMORY, accelerate, largest
+from rlcourse.planning.elimination import Factors, eliminate, reach
 from rlcourse.planning.rows import Rows, advantages
 
-EPS = np.finfo(float).eps
-CALL = 20_000  # what a call from Python costs, in entries of a table
-DISSECTION = 200  # what nested dissection costs, in sweeps
-MAX_FILL = 30_000_000  # entries beyond the model's own, which take 360 MB
-MAX_SWEEPS = 1_000_000
+CALL = 10_000  # what a call from Python costs, in entries of a table
+JUMP = 12  # what a jump ahead costs, in entries per state
+TWO_ARRAY_SWEEPS, FIRST_EFFORT, MAX_SWEEPS = 16, 50, 1_000_000
 TOO_LARGE = "The values are too large for floating point. Scale the rewards down."
 
 
@@ -33,96 +30,123 @@ class Work:
     rounds: int = 0
 
 
-def evaluate(chain: Rows, gamma: float, V: np.ndarray, work: Work) -> tuple[np.ndarray, np.ndarray]:
-    """Return the chain's values as a sum of two arrays, for twice the digits. V is a guess."""
-    equation, largest_reward = Equation(chain, gamma, work), _size(chain.r)
-    while True:
-        # What is left over is itself a reward, whose value is what V lacks.
-        step = equation.solve(advantages(chain, gamma, V)[:, 0], EPS * largest_reward)
-        if _size(step) <= max(largest_reward, 4 * EPS * _size(V)):
-            return V, step
-        V = V + step
+class Solver:
+    """Solves the equations of one policy after another, starting with what the last one needed."""
 
+    def __init__(self, n_states: int, gamma: float, work: Work) -> None:
+        self.gamma, self.work, self.history = gamma, work, np.empty((2, MEMORY, n_states))
+        self.in_place = self.exact = False
+        self.sweeps, self.drop = FIRST_EFFORT, 0.05
 
-class Equation:
-    """One policy's Bellman equation, which can be solved for any rewards."""
+    def take(self, chain: Rows) -> None:
+        """Turn to another policy."""
+        self.chain = chain
+        self.factors: Factors | None = None
 
-    def __init__(self, chain: Rows, gamma: float, work: Work, try_exact: bool = True) -> None:
-        self.order = inward(chain)
-        self.chain = chain.renumbered(self.order).paying(np.zeros(chain.r.shape))
-        self.gamma, self.work = gamma, work
-        self.effort, self.drop = 16 * (chain.size + CALL), 0.1
-        if not (self._eliminate() if try_exact else self._attempt(self.drop)):
-            self._attempt(np.inf)  # with no new paths at all, it cannot fail
+    @np.errstate(over="ignore")  # solve reports it
+    def evaluate(self, chain: Rows, V: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the chain's values as a sum of two arrays, for twice the digits. V is a guess."""
+        self.take(chain)
+        self.exact |= chain.size < CALL  # it costs next to nothing, and keeps tiny values' digits
+        largest_reward = largest(chain.r)
+        while True:
+            # What is left over is itself a reward, whose value is what V lacks.
+            left, wanted = advantages(chain, self.gamma, V, 0.0), EPS * largest_reward
+            step = self.solve(left, aim := max(wanted, 1e-10 * largest(left)))
+            if largest(step) <= max(largest_reward * (aim == wanted), 4 * EPS * largest(V)):
+                return V, step
+            V = V + step
 
-    def solve(self, r: np.ndarray, wanted: float, budget: float = np.inf) -> Any:
-        """Return V, with a residual down to `wanted` or to rounding; or None if over budget."""
-        r, V = r[self.order], np.zeros(len(r))
-        residual, size = r, _size(r)
-        while not size <= wanted:
-            with np.errstate(all="ignore"):
-                better = V + size * self._iterate(residual / size, max(wanted / size, 1e-11))
-                left = r - self._lost(better)
-            before, rounding = size, 8 * EPS * _size(better)
-            if size == np.inf or (self.exact and not rounding < np.inf):
-                raise OverflowError(TOO_LARGE)
-            if _size(left) < size or (self.exact and _size(left) <= rounding):
-                V, residual, size = better, left, _size(left)
-                wanted = max(wanted, rounding)
-            if size > max(1e-3 * before, wanted):
-                self.effort *= 2
-                if self.effort > budget:
-                    return None
-                if self.effort > MAX_SWEEPS * (self.chain.size + CALL):
-                    raise RuntimeError(f"The values did not converge in {MAX_SWEEPS:,} sweeps.")
-                self._eliminate()
-        V[self.order] = V.copy()
+    def solve(self, r: np.ndarray, wanted: float, relative: bool = False) -> np.ndarray:
+        """Return the values of the rewards r, with a residual down to `wanted` or to rounding.
+
+        With `relative` they may all be off by one amount.
+        """
+        self.work.sweeps += 1  # which found r
+        if (size := largest(r) or 1.0) == np.inf:
+            raise OverflowError(TOO_LARGE)
+        V, wanted = r / size, wanted / size
+        chain = self.chain.paying(V.copy())
+        if not (self.in_place or self.exact) and self._sweep(chain, V, wanted, relative):
+            return size * V
+        if not self.in_place:  # moves that are all short make for a cheap elimination
+            self.in_place, self.exact = (
+                True,
+                self.exact or reach(chain) ** 2 * len(V) < 8 * chain.size,
+            )
+        if self.exact and not self.factors:
+            self._eliminate()
+        while not (self._substitute if self.factors else self._sweep)(chain, V, wanted):
+            self._eliminate()
+        return size * V
+
+    def plain_sweeps(self, r: np.ndarray, wanted: float, sweeps: int, relative: bool) -> np.ndarray:
+        """Return what a few sweeps make of the rewards r, with no jump ahead."""
+        V, chain = r.copy(), self.chain.paying(r)
+        made, _ = accelerate(
+            chain, self.gamma, V, wanted, not relative, relative, sweeps, 1, self.history
+        )
+        self.work.sweeps += 1 + made
         return V
 
-    def _iterate(self, r: np.ndarray, share: float) -> np.ndarray:
-        V, shape = self._substitute(r), (len(r), len(r))
-        if self.exact:
-            return V
-        A, M = (LinearOperator(shape, f, dtype=float) for f in (self._lost, self._substitute))
-        steps = self.effort // (self.chain.size + len(self.factors[3]) + CALL)
+    @property
+    def _effort(self) -> int:
+        """What a method may spend, in entries."""
+        return self.sweeps * (self.chain.size + 2 * len(self.chain.r) + CALL)
+
+    def _sweep(self, chain: Rows, V: np.ndarray, wanted: float, relative: bool = False) -> bool:
+        """Go on with sweeps, and say whether they got there."""
+        stride, budget = max(JUMP * len(V) // chain.cost, 1), TWO_ARRAY_SWEEPS
+        if self.in_place:  # there and back, for we do not know which way the chain flows
+            stride, budget = stride + stride % 2, self._effort // chain.cost
+        steps = budget // stride + 1
+        made, done = accelerate(
+            chain, self.gamma, V, wanted, self.in_place, relative, stride, steps, self.history
+        )
+        self.work.sweeps += made
+        if not largest(V) < 1e12:  # a sweep would lose the rewards in rounding
+            V[:], done = 0, False
+        return done
+
+    def _substitute(self, chain: Rows, V: np.ndarray, wanted: float) -> bool:
+        """Go on with the factors; if they are not exact, as the preconditioner of BiCGSTAB."""
+        factors = self.factors
+        assert factors
+        if factors.exact:
+            V[:], self.work.sweeps = factors.values(chain.r), self.work.sweeps + 1
+            return True
+        unpaid, steps = chain.paying(np.zeros(len(V))), self._effort // (chain.cost + factors.size)
+
+        def lost(V: np.ndarray) -> np.ndarray:
+            """Return V - gamma * P V."""
+            self.work.sweeps += 2  # each goes with one substitution
+            return -advantages(unpaid, self.gamma, V, 0.0)
+
+        A, M = (LinearOperator((len(V),) * 2, f, dtype=float) for f in (lost, factors.values))
+        left, before = chain.r - lost(V), np.inf
         # Its dot products are too short to share out, and would each wait for a busy core.
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            return bicgstab(A, r, V, rtol=share, maxiter=steps, M=M)[0]
+        with _thread_pools().limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
+            while (size := largest(left)) > max(wanted, min(8 * EPS * largest(V), 1e-3)):
+                if not (norm := float(np.linalg.norm(left))) < before / 10:
+                    return False
+                share, before = np.clip(wanted / size / 3, 1e-11, 0.03), norm
+                better = V + size * bicgstab(A, left / size, rtol=share, maxiter=steps // 2, M=M)[0]
+                if np.linalg.norm(rest := chain.r - lost(better)) < before:
+                    V[:], left = better, rest
+        return True
 
-    def _lost(self, V: np.ndarray) -> np.ndarray:
-        """Return V - gamma * P V."""
-        self.work.sweeps += 1
-        return -advantages(self.chain, self.gamma, V)[:, 0]
-
-    def _substitute(self, r: np.ndarray) -> np.ndarray:
-        self.work.sweeps += 1
-        V = np.empty(len(r))
-        V[self.turns] = substitute(*self.factors, r[self.turns])
-        return V
-
-    def _eliminate(self) -> bool:
-        """Try it exactly, or else leaving out unlikely paths, and fewer of them each time."""
-        worth_dissecting = self.effort > DISSECTION * (self.chain.size + CALL)
-        return self._attempt(0.0, worth_dissecting) or self._attempt(self.drop)
-
-    @cached_property
-    def _dissected(self) -> tuple[Rows, np.ndarray]:
-        return self.chain.renumbered(order := dissected(self.chain)), order
-
-    def _attempt(self, drop: float, dissect: bool = False) -> bool:
-        chain, turns = self._dissected if dissect else (self.chain, slice(None))
-        capacity = min(self.effort // 4, self.chain.size + MAX_FILL)
-        self.work.sweeps += 1
-        if factors := factorise(chain, self.gamma, drop, self.effort // 2, capacity):
-            self.factors, self.turns = factors, turns
-            self.exact, self.drop = drop == 0, min(drop / 4, self.drop)
-        return bool(factors)
+    def _eliminate(self) -> None:
+        """Find factors, or better ones. After each failure we spend three times as much."""
+        if self.factors:
+            self.sweeps, self.drop = 3 * self.sweeps, self.drop / 4
+        self.factors = eliminate(self.chain, self.gamma, self.drop, self._effort) or self.factors
+        self.exact = bool(self.factors and self.factors.exact)
+        self.work.sweeps += 1 if self.exact else 2
+        self.sweeps *= 1 if self.factors else 3
+        if self.sweeps > MAX_SWEEPS:
+            raise RuntimeError(f"The values did not converge in {MAX_SWEEPS:,} sweeps.")
 
 
 @cache
 def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
-
-
-def _size(x: np.ndarray) -> float:
-    return float(np.abs(x).max(initial=0))

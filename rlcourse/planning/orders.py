@@ -3,12 +3,9 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from rlcourse._compiled import jit, stoppable
-from rlcourse.model import graph
-from rlcourse.planning.rows import Rows
+from rlcourse.planning.rows import Index, Rows, rows_of
 
 HUB = 10  # times the usual number of neighbours
 
@@ -21,60 +18,35 @@ def outward(rows: Rows, sources: np.ndarray) -> np.ndarray:
 def inward(chain: Rows) -> np.ndarray:
     """List the states far from an end first, and hubs last: that makes the fewest new paths."""
     offsets, states = _predecessors(chain)
-    order = _breadth_first(offsets, states, chain.end[:, 0] > 0)[::-1]
+    order = _breadth_first(offsets, states, chain.end > 0)[::-1]
     neighbours = np.diff(offsets[:-1]) + (chain.stop - chain.start)
     is_hub = neighbours[order] > HUB * neighbours.sum() / max(len(order), 1)
     return order[np.argsort(is_hub, kind="stable")]
-
-
-def dissected(rows: Rows) -> np.ndarray:
-    """Cut the states in half again and again, and list the cuts last: nested dissection.
-
-    Eliminating one half then never makes a path into the other.
-    """
-    offsets, states = _predecessors(rows)
-    left, depth = np.arange(len(rows.r)), np.zeros(len(rows.r))
-    links = sparse.csr_array((np.ones(len(states)), states, offsets[:-1]), shape=(len(left),) * 2)
-    links = links + links.T
-    for _ in range(len(left).bit_length()):
-        _, part = csgraph.connected_components(links, directed=False)
-        steps, last = np.zeros(len(left)), np.bincount(part).cumsum() - 1
-        for _ in range(2):  # from any state of each part to a far end, and from there across
-            steps = graph.steps_from(
-                links, np.isin(np.arange(len(left)), np.lexsort((steps, part))[last])
-            )
-        middle = steps[np.lexsort((steps, part))[last - np.bincount(part) // 2]]
-        uncut = steps != middle[part]
-        left, links = left[uncut], links[uncut][:, uncut]
-        depth[left] += 1
-        if len(left) == 0:
-            break
-    return np.argsort(-depth, kind="stable")
 
 
 @stoppable
 @jit
 def _predecessors(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     """Return (offsets, states): from offsets[s] on stand the states that can lead to s."""
-    n_states, n_actions = rows.r.shape
+    n_states = len(rows.r) // rows.n_actions
     offsets = np.zeros(n_states + 2, np.uint32)
-    for i in range(rows.r.size):
+    for i in range(len(rows.r)):
         for k in range(rows.start[i], rows.stop[i]):
-            offsets[rows.s_next[k] + 2] += 1
+            offsets[rows.s_next[k] + Index(2)] += 1
     for s in range(n_states + 1):
         offsets[s + 1] += offsets[s]
     states = np.empty(offsets[-1], np.uint32)
     for s in range(n_states):
-        for i in range(s * n_actions, (s + 1) * n_actions):
+        for i in rows_of(rows, s):
             for k in range(rows.start[i], rows.stop[i]):
-                states[offsets[rows.s_next[k] + 1]] = s
-                offsets[rows.s_next[k] + 1] += 1
+                states[offsets[rows.s_next[k] + Index(1)]] = s
+                offsets[rows.s_next[k] + Index(1)] += 1
     return offsets, states
 
 
 @jit
 def _breadth_first(offsets: Any, states: Any, sources: np.ndarray) -> np.ndarray:
-    order, listed, n, spare = np.empty(len(sources), np.int64), sources.copy(), 0, 0
+    order, listed, n, spare = np.empty(len(sources), np.uint32), sources.copy(), 0, 0
     for s in range(len(order)):
         order[n], n = s, n + sources[s]
     for i in range(len(order)):

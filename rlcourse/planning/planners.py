@@ -7,16 +7,25 @@ import numpy as np
 from rlcourse import _settings
 from rlcourse.model import FiniteMDP
 from rlcourse.planning import fast
+from rlcourse.planning.acceleration import EPS
 from rlcourse.planning.backups import sweeps_from
 from rlcourse.planning.improvement import rounds_from
 from rlcourse.planning.induction import backward_induction
-from rlcourse.planning.linear import EPS, TOO_LARGE, Work
+from rlcourse.planning.linear import TOO_LARGE, Work
 from rlcourse.planning.rows import Rows, advantages
-from rlcourse.planning.solution import Solution, best_actions, check_model, noise, reward_scale
+from rlcourse.planning.solution import (
+    Estimate,
+    Solution,
+    best_actions,
+    check_model,
+    noise,
+    reward_scale,
+)
 from rlcourse.planning.undiscounted import Undiscounted
 
 ORDERS = ("fast", "in_place", "two_array")
 MAX_SWEEPS = 200_000  # the textbook's sweeps give up here
+NEARLY_ONE = 1 - 1e-8  # at gamma = 1, the first guess comes from this discount factor
 PATIENCE = 200_000  # outcomes that policy iteration may go through, before it takes the fast route
 
 
@@ -46,12 +55,12 @@ def value_iteration(
         return _fast(mdp, gamma, threshold, Work())
 
     undiscounted = Undiscounted(mdp) if gamma == 1 else None
-    start = undiscounted.start(0.0) if undiscounted else np.zeros(mdp.n_states)
+    start = np.where(undiscounted.lost, -np.inf, 0) if undiscounted else np.zeros(mdp.n_states)
     for n, (V, delta) in enumerate(islice(sweeps_from(mdp, gamma, start, order), MAX_SWEEPS), 1):
         if delta < threshold and undiscounted:
             return undiscounted.solve(V, Work(n))
         if delta < threshold:
-            return _within(mdp, Rows.of(mdp), gamma, V, 0.0, _error(gamma, V, delta), Work(n))
+            return _solution(mdp, gamma, _after_sweep(Rows.of(mdp), gamma, V, delta), Work(n))
     raise RuntimeError(
         f"The values did not converge in {MAX_SWEEPS:,} sweeps; the last changed one by {delta:g}. "
         "Leave out `order`, or use policy_iteration."
@@ -68,10 +77,11 @@ def policy_iteration(mdp: FiniteMDP, *, gamma: float) -> Solution:
     gamma, work = _settings.fraction("gamma", gamma), Work()
     if gamma < 1:
         rows = Rows.of(mdp)
-        rounds = rounds_from(mdp, rows, gamma, rows.r.argmax(axis=1), np.zeros(mdp.n_states), work)
-        for V, A, _, optimal in islice(rounds, PATIENCE // (rows.size + 4000)):
+        greedy = rows.r.reshape(mdp.allowed.shape).argmax(axis=1)
+        rounds = rounds_from(mdp, rows, gamma, greedy, np.zeros(mdp.n_states), work)
+        for V, A, _, optimal in islice(rounds, PATIENCE // (rows.size + len(rows.r) + 4000)):
             if optimal:
-                return _solution(mdp, gamma, V, A, 0.0, work)
+                return _solution(mdp, gamma, Estimate(V, A), work)
     return _fast(mdp, gamma, _threshold(mdp, gamma, None, None), work, exactly=True)
 
 
@@ -100,11 +110,6 @@ def _threshold(mdp: FiniteMDP, gamma: float, tol: float | None, theta: float | N
     return threshold
 
 
-def _error(gamma: float, V: np.ndarray, delta: float) -> float:
-    """Bound the distance from V* after a sweep that changed V by delta, and rounded it."""
-    return (delta + EPS * np.abs(V).max()) * gamma / (1 - gamma)
-
-
 @np.errstate(over="ignore", invalid="ignore")  # _solution reports it
 def _fast(
     mdp: FiniteMDP, gamma: float, threshold: float, work: Work, exactly: bool = False
@@ -112,51 +117,33 @@ def _fast(
     rows = Rows.of(mdp)
     if gamma == 1:
         undiscounted = Undiscounted(mdp)
-        V = undiscounted.start(1e9 * min(mdp.expected_reward.min(), 0))
-        sources = undiscounted.may_rest | mdp.can_end.any(axis=1)
-        return undiscounted.solve(fast.by_distance(rows, 1.0, V, sources, threshold, work)[0], work)
-    tol = threshold * gamma / (1 - gamma)
-    if backward_induction(rows, gamma, V := np.empty(mdp.n_states)):
-        work.sweeps, shift, error = work.sweeps + 1, 0.0, _error(gamma, V, 0.0)
-    else:
-        V, shift, error = fast.by_spread(rows, gamma, tol, work)
-    if error == np.inf:
-        live = V[~mdp.terminal]
-        best = live.max() - 0.1 * np.ptp(live) <= V
-        V, delta = fast.by_distance(rows, gamma, V + shift, best, threshold / 2, work)
-        shift, error = 0.0, _error(gamma, V, delta)
-    exactly |= max(tol, 4 * EPS * abs(shift)) < error < np.inf  # sweeps have run out of digits
-    work.sweeps += 1
-    if not exactly:
-        return _within(mdp, rows, gamma, V, shift, error, work)
-    policy = advantages(rows, gamma, V).argmax(axis=1)
-    rounds = rounds_from(mdp, rows, gamma, policy, V + shift, work)
-    V, A = next((V, A) for V, A, _, optimal in rounds if optimal)
-    return _solution(mdp, gamma, V, A, 0.0, work)
+        return undiscounted.solve(_estimate(rows, NEARLY_ONE, threshold, work).V, work)
+    found = _estimate(rows, gamma, threshold, work)
+    if exactly or threshold * gamma / (1 - gamma) < found.error < np.inf:
+        rounds = rounds_from(mdp, rows, gamma, found.A.argmax(axis=1), found.V, work)
+        found = next(Estimate(V, A) for V, A, _, optimal in rounds if optimal)
+    return _solution(mdp, gamma, found, work)
 
 
-def _within(
-    mdp: FiniteMDP, rows: Rows, gamma: float, V: np.ndarray, shift: float, error: float, work: Work
-) -> Solution:
-    """Complete a solution from values V + shift, which are within `error` of V*."""
-    A = advantages(rows, gamma, V)
-    if shift:
-        A -= shift * (1 - gamma + gamma * rows.end)
-    # Tied actions can differ by twice V's error, but a wider net would let in bad actions.
-    slack = min(2 * error, 1e-3 * (1 - gamma) * reward_scale(mdp)) + 4 * EPS * np.abs(V)
-    return _solution(mdp, gamma, V + shift, A, slack, work)
+def _estimate(rows: Rows, gamma: float, threshold: float, work: Work) -> Estimate:
+    if backward_induction(rows, gamma, V := np.empty(len(rows.r) // rows.n_actions)):
+        work.sweeps += 2
+        return _after_sweep(rows, gamma, V, 0.0)
+    return fast.solve(rows, gamma, threshold * gamma / (1 - gamma), work)
 
 
-def _solution(
-    mdp: FiniteMDP,
-    gamma: float,
-    V: np.ndarray,
-    A: np.ndarray,
-    slack: float | np.ndarray,
-    work: Work,
-) -> Solution:
+def _after_sweep(rows: Rows, gamma: float, V: np.ndarray, delta: float) -> Estimate:
+    """Bound the distance from V* after a sweep that changed V by delta, and rounded it."""
+    A, rounding = advantages(rows, gamma, V, 0.0).reshape(len(V), -1), EPS * np.abs(V)
+    return Estimate(V, A, (delta + rounding.max()) * gamma / (1 - gamma), rounding)
+
+
+def _solution(mdp: FiniteMDP, gamma: float, found: Estimate, work: Work) -> Solution:
+    V, A, error, rounding = found
     if not np.isfinite(V).all():
         raise OverflowError(TOO_LARGE)
+    # Tied actions can differ by twice V's error, but a wider net would let in bad actions.
+    slack = min(2 * error, 1e-3 * (1 - gamma) * reward_scale(mdp)) + 4 * rounding
     optimal = best_actions(mdp.allowed, A, noise(mdp, V, gamma) + slack)
     Q = np.add(A, V[:, np.newaxis], out=A)
     V[mdp.terminal], Q[mdp.terminal] = 0, 0

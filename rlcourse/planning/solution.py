@@ -1,6 +1,7 @@
 """What a planner returns, and how it judges ties."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,15 @@ class Solution:
     def backups(self) -> int:
         """The number of single-state backups in those sweeps."""
         return self.sweeps * len(self.V)
+
+
+class Estimate(NamedTuple):
+    """Values near V*, from which a solution can be completed."""
+
+    V: np.ndarray
+    A: np.ndarray  # [s, a]: their advantages
+    error: float = 0.0  # a bound on the distance from V*
+    rounding: float | np.ndarray = 0.0  # of the values from which A was found
 
 
 def reward_scale(mdp: FiniteMDP) -> float:

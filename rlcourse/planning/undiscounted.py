@@ -33,10 +33,6 @@ class Undiscounted:
         self._refuse_cancelling(self.lost)
         chains.refuse_lost_start(mdp, self.lost, "whatever the agent does, it")
 
-    def start(self, value: float) -> np.ndarray:
-        """Return values to sweep from: this one, except where the graph says more."""
-        return np.select([self.lost, self.may_rest], [-np.inf, 0.0], value)
-
     def solve(self, V_guess: np.ndarray, work: Work) -> Solution:
         """Return the exact solution. A good guess only saves rounds."""
         mdp, first_policy = self.mdp, self._finishing_policy(V_guess)
@@ -82,10 +78,11 @@ def _improve(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Run policy iteration from a policy that is sure to end, with resting as one more action."""
     rows, shape = Rows.of(mdp), usable.shape
-    r = np.column_stack([np.where(usable, rows.r, -np.inf), np.where(may_rest, 0, -np.inf)])
-    end = np.column_stack([rows.end, np.ones(mdp.n_states)])
-    start, stop = (np.pad(i.reshape(shape), [(0, 0), (0, 1)]).ravel() for i in rows[2:4])
-    rows, policy = Rows.made(r, end, start, stop, rows.s_next, rows.p), policy % (shape[1] + 1)
+    r, end, stop = (array.reshape(shape) for array in (rows.r, rows.end, rows.stop))
+    r = np.column_stack([np.where(usable, r, -np.inf), np.where(may_rest, 0, -np.inf)])
+    end = np.column_stack([end, np.ones(mdp.n_states)])
+    offsets = np.append(0, np.column_stack([stop, stop[:, -1]]))
+    rows, policy = Rows.made(r, end, offsets, rows.s_next, rows.p), policy % (shape[1] + 1)
     for V, _, better, optimal in rounds_from(mdp, rows, 1.0, policy, np.zeros(len(r)), work):
         if optimal:
             return V, np.where(better == mdp.n_actions, REST, better)

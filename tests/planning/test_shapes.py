@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks import applications, families, held_out
 from rlcourse import FiniteMDP, planning, worlds
-from rlcourse.planning import fast, linear
+from rlcourse.planning import elimination, fast, linear
 
 QUICK = [planning.value_iteration, planning.policy_iteration]
 both = pytest.mark.parametrize("plan", QUICK)
@@ -67,6 +67,9 @@ def corridor(n):
         (lambda: families.snake(20_000), 0.9999),
         (lambda: families.dense(632), 0.999999),
         (lambda: families.replacement(20_000), 0.9999),
+        (lambda: held_out.congestion(20_000), 0.9999),
+        (lambda: families.grid(20_000), 0.999999),
+        (lambda: applications.small_world(10_000), 0.999999),
     ],
 )
 def test_no_shape_takes_thousands_of_sweeps(plan, build, gamma):
@@ -134,7 +137,7 @@ def test_a_model_with_no_way_back_takes_one_backup_of_each_state(gamma):
 
 
 def test_with_many_actions_a_slow_policy_is_solved_and_not_swept(monkeypatch):
-    monkeypatch.setattr(fast, "by_distance", lambda *_: pytest.fail("The sweeps stalled."))
+    monkeypatch.setattr(fast.Search, "renumber", lambda _: pytest.fail("The rounds were slow."))
     best = planning.value_iteration(families.inventory(500), gamma=0.9995)
     assert best.sweeps < 200 and best.rounds == 0
 
@@ -147,9 +150,9 @@ def test_the_counts_are_of_all_the_work(plan):
 
 
 def test_elimination_keeps_within_its_memory(monkeypatch):
-    mdp, sizes, factorise = families.grid(10_000), [], linear.factorise
-    monkeypatch.setattr(linear, "MAX_FILL", 20_000)
-    monkeypatch.setattr(linear, "factorise", lambda *a: sizes.append(a[-1]) or factorise(*a))
+    mdp, sizes, factorise = families.grid(10_000), [], elimination._factorise
+    monkeypatch.setattr(elimination, "MAX_FILL", 20_000)
+    monkeypatch.setattr(elimination, "_factorise", lambda *a: sizes.append(a[-1]) or factorise(*a))
     pi = np.full(mdp.allowed.shape, 0.25)
     assert_allclose(planning.evaluate_policy(mdp, pi, gamma=1), direct(mdp, pi, 1), rtol=1e-9)
     assert max(sizes) <= 5 * mdp.n_states + 20_000
@@ -164,7 +167,7 @@ def test_iteration_never_waits_for_another_core(monkeypatch):
 
     monkeypatch.setattr(linear, "bicgstab", watched)
     with threadpool_limits(2):
-        planning.evaluate_policy(families.random_sparse(2000), np.zeros(2000, int), gamma=0.99)
+        planning.evaluate_policy(families.grid(10_000), np.full((10_000, 4), 0.25), gamma=1)
         assert threads == {1} and max(p["num_threads"] for p in threadpool_info()) == 2
 
 
@@ -195,7 +198,7 @@ def test_values_too_large_are_refused(plan):
 
 @pytest.mark.parametrize(("family", "gamma"), [(families.forest, 0.999), (families.leaky, 0.99)])
 def test_one_slow_mode_is_summed_and_not_swept_away(family, gamma, monkeypatch):
-    monkeypatch.setattr(fast, "by_distance", lambda *_: pytest.fail("The sweeps stalled."))
+    monkeypatch.setattr(linear, "eliminate", lambda *_: pytest.fail("The sweeps stalled."))
     best = planning.value_iteration(family(2000), gamma=gamma)
     assert best.sweeps < 500  # sweeps alone would need over 2,000
 
