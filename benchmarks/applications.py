@@ -151,7 +151,7 @@ def firm(n):
     return from_columns(s_next, np.where(close, k == 0, p), r, terminated=close)
 
 
-TUNED_ON = [
+CASES = [
     (job_search, 5_000, 0.99),
     (option, 40_000, 0.9999),
     (small_world, 30_000, 0.995),

@@ -187,7 +187,7 @@ def ring(n):
     return from_columns((s + 1 + a) % n, 1.0, np.sin(s / 10 + a))
 
 
-TUNED_ON = [
+CASES = [
     (grid, 90_000, 0.99),
     (shuffled_grid, 90_000, 0.9),
     (random_sparse, 20_000, 0.99),

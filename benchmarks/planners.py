@@ -6,12 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks import applications, families, held_out
+from benchmarks import families
+from benchmarks.catalogue import HELD_OUT, POWER, TUNED_ON
 from rlcourse import planning
-
-# The power of n with which a family's outcomes grow, where it is not 1.
-POWER = dict.fromkeys(["dense", "half_dense", "savings", "epidemic", "thermostat", "fishery"], 2)
-POWER |= {"dividends": 2, "transplant": 2, "ride_hailing": 2, "firm": 1.5}
 
 
 def calls(mdp, gamma):
@@ -37,7 +34,7 @@ def main():
     for call in calls(families.queue(1000), 0.9999) + calls(families.grid(900), 0.99):
         call()  # compiles
     print("family | outcomes | value_iteration | policy_iteration | evaluate_policy")
-    for family, n, gamma in families.TUNED_ON + applications.TUNED_ON + held_out.HELD_OUT:
+    for family, n, gamma in TUNED_ON + HELD_OUT:
         for size in (n, round(n * 10 ** (1 / POWER.get(family.__name__, 1)))):
             costs = map(cost, calls(mdp := family(size), gamma))
             cells = (f"{seconds:.3f} s, {MB:.0f} MB" for seconds, MB in costs)

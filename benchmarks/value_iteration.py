@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from benchmarks import applications, families, held_out
+from benchmarks import catalogue, families
 from benchmarks.harness import alternate, middle, ratio
 from rlcourse import planning
 
-ROUNDS = 7
+ROUNDS = 5
 SMALL = [(family, 30, 0.99) for family in (families.dense, families.inventory, families.savings)]
 SMALL += [(family, 200, 0.99) for family in (families.grid, families.queue, families.random_sparse)]
 
@@ -98,8 +98,8 @@ def compare(name, build, gamma):
 
 
 def main():
-    groups = {"Tuned on": families.TUNED_ON + applications.TUNED_ON, "Small": SMALL}
-    for title, cases in (groups | {"Written after": held_out.HELD_OUT}).items():
+    groups = {"Held out": catalogue.HELD_OUT, "Tuned on": catalogue.TUNED_ON, "Small": SMALL}
+    for title, cases in groups.items():
         print(f"{title}:")
         for family, n, gamma in cases:
             compare(family.__name__, partial(family, n), gamma)

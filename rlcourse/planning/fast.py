@@ -28,11 +28,12 @@ def solve(rows: Rows, gamma: float, tol: float, work: Work) -> Estimate:
     it by between low * horizon and high * horizon.
     """
     search, horizon = Search(rows, gamma, work), gamma / (1 - gamma)
+    piled_up = 1000 + 2 * min(len(search.V), horizon)  # roundings, along a path swept in place
     wasted = cost = 0.0
     while np.inf > (error := (search.spread / 2 + search.rounding) * horizon) > tol:
-        if min(search.spread, search.residual) < 1000 * search.rounding:
+        if search.spread < piled_up * search.rounding:
             search.rebase()
-            tol = max(tol, EPS**2 * largest(search.base))
+            tol = max(tol, EPS**2 * piled_up * horizon * largest(search.base))
         wasted += min(cost, DEAREST) * (search.ratio > SHRINK) + FLAT * search.is_flat()
         if search.changed and search.order is None and wasted >= RENUMBER:
             search.renumber()
@@ -63,7 +64,7 @@ class Search:
         if -np.inf < usual < 0:
             self.V += usual
             self._sweep(rows, gamma, self.V, self.V_new)
-        self.changed, self.plain_rounds, self.residual = True, 0, np.inf
+        self.changed, self.plain_rounds = True, 0
         self.spread = self.level = self.rounding = 0.0
         self._measure()
 
@@ -75,7 +76,7 @@ class Search:
         left = advantages(solver.chain, self.gamma, self.V_new, 0.0)
         if self.endless:  # only differences matter, so we keep the numbers small, for their digits
             left -= np.add.reduce(left) / len(left)
-        self.residual = size = min(self.spread / 2, largest(left))
+        size = min(self.spread / 2, largest(left))
         far_off = not self.endless and size > self.scale
         if self.changed and self.plain_rounds < (PLAIN if far_off else 1):
             # The first policy is a poor guess. And far off, a jump that overshot would make
@@ -84,9 +85,9 @@ class Search:
             self.plain_rounds += 1
         else:
             # The aim never rises, so at worst this becomes exact policy iteration, which must end.
-            self.aim = min(min(self.ratio, SHRINK) * size or np.inf, self.aim / 2)
-            wanted = max(self.changed * self.aim, min(max(enough, self.rounding), size / 10))
-            step = solver.solve(left, wanted, relative=self.endless)
+            aim = max(self.changed * min(self.ratio, SHRINK) * size, enough, self.rounding)
+            self.aim = min(aim, self.aim / 2)
+            step = solver.solve(left, max(self.aim, 1e-13 * size), relative=self.endless)
         self.V_old, self.V, self.stale = self.V, self.V_new + step, False
         if self.endless:
             self.V -= self.V[0]
@@ -129,7 +130,7 @@ class Search:
         self.base += self.V_new + level
         self.V, self.V_new = self.V - self.V_new, np.zeros(len(self.V))
         self.lead -= 64 * self.rounding
-        self.level, self.rounding, self.residual, self.stale = 0.0, 0.0, np.inf, True
+        self.level, self.rounding, self.stale = 0.0, 0.0, True
         self.work.sweeps += 1
 
     def estimate(self, level: float, error: float) -> Estimate:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rlcourse._compiled import jit
 from rlcourse.model import FiniteMDP
-from rlcourse.planning.acceleration import EPS
+from rlcourse.planning.acceleration import EPS, largest
 from rlcourse.planning.linear import Solver, Work
 from rlcourse.planning.rows import Index, Rows, advantages, expected_value, rows_of
 from rlcourse.planning.solution import noise
@@ -28,7 +28,8 @@ def rounds_from(
         tried.add(hash(policy.tobytes()))
         # Only a real gain changes the action; swapping tied actions could go on for ever.
         greedy = A.argmax(axis=1)
-        better = A[states, greedy] > A[states, policy] + noise(mdp, V, gamma)
+        gain = A[states, greedy] - A[states, policy]
+        better = gain > noise(mdp, V, gamma) + EPS**2 * largest(V)
         policy = np.where(better, greedy, policy)
         yield V + last_digits, A, policy, hash(policy.tobytes()) in tried
 

@@ -7,6 +7,7 @@ of them succeeds.
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import count
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, bicgstab
@@ -36,11 +37,12 @@ class Solver:
     def __init__(self, n_states: int, gamma: float, work: Work) -> None:
         self.gamma, self.work, self.history = gamma, work, np.empty((2, MEMORY, n_states))
         self.in_place = self.exact = False
-        self.sweeps, self.drop = FIRST_EFFORT, 0.05
+        self.patience = self.effort = FIRST_EFFORT  # in sweeps: for sweeping, and for eliminating
+        self.drop = 0.05
 
     def take(self, chain: Rows) -> None:
         """Turn to another policy."""
-        self.chain = chain
+        self.chain, self.unit = chain, chain.size + 2 * len(chain.r) + CALL
         self.factors: Factors | None = None
 
     @np.errstate(over="ignore")  # solve reports it
@@ -49,13 +51,18 @@ class Solver:
         self.take(chain)
         self.exact |= chain.size < CALL  # it costs next to nothing, and keeps tiny values' digits
         largest_reward = largest(chain.r)
-        while True:
+        for attempt in count():
             # What is left over is itself a reward, whose value is what V lacks.
             left, wanted = advantages(chain, self.gamma, V, 0.0), EPS * largest_reward
             step = self.solve(left, aim := max(wanted, 1e-10 * largest(left)))
             if largest(step) <= max(largest_reward * (aim == wanted), 4 * EPS * largest(V)):
-                return V, step
+                break
             V = V + step
+            if attempt > 5:  # V's rounding outweighs the rewards; only elimination is safe from it
+                self._eliminate()
+                if self.factors and self.exact:
+                    return self.factors.values(chain.r), np.zeros(len(V))
+        return V, step
 
     def solve(self, r: np.ndarray, wanted: float, relative: bool = False) -> np.ndarray:
         """Return the values of the rewards r, with a residual down to `wanted` or to rounding.
@@ -89,16 +96,11 @@ class Solver:
         self.work.sweeps += 1 + made
         return V
 
-    @property
-    def _effort(self) -> int:
-        """What a method may spend, in entries."""
-        return self.sweeps * (self.chain.size + 2 * len(self.chain.r) + CALL)
-
     def _sweep(self, chain: Rows, V: np.ndarray, wanted: float, relative: bool = False) -> bool:
         """Go on with sweeps, and say whether they got there."""
         stride, budget = max(JUMP * len(V) // chain.cost, 1), TWO_ARRAY_SWEEPS
         if self.in_place:  # there and back, for we do not know which way the chain flows
-            stride, budget = stride + stride % 2, self._effort // chain.cost
+            stride, budget = stride + stride % 2, self.patience * self.unit // chain.cost
         steps = budget // stride + 1
         made, done = accelerate(
             chain, self.gamma, V, wanted, self.in_place, relative, stride, steps, self.history
@@ -115,7 +117,8 @@ class Solver:
         if factors.exact:
             V[:], self.work.sweeps = factors.values(chain.r), self.work.sweeps + 1
             return True
-        unpaid, steps = chain.paying(np.zeros(len(V))), self._effort // (chain.cost + factors.size)
+        unpaid = chain.paying(np.zeros(len(V)))
+        steps = self.effort * self.unit // (self.unit + factors.size) // 2
 
         def lost(V: np.ndarray) -> np.ndarray:
             """Return V - gamma * P V."""
@@ -130,7 +133,7 @@ class Solver:
                 if not (norm := float(np.linalg.norm(left))) < before / 10:
                     return False
                 share, before = np.clip(wanted / size / 3, 1e-11, 0.03), norm
-                better = V + size * bicgstab(A, left / size, rtol=share, maxiter=steps // 2, M=M)[0]
+                better = V + size * bicgstab(A, left / size, rtol=share, maxiter=steps, M=M)[0]
                 if np.linalg.norm(rest := chain.r - lost(better)) < before:
                     V[:], left = better, rest
         return True
@@ -138,12 +141,13 @@ class Solver:
     def _eliminate(self) -> None:
         """Find factors, or better ones. After each failure we spend three times as much."""
         if self.factors:
-            self.sweeps, self.drop = 3 * self.sweeps, self.drop / 4
-        self.factors = eliminate(self.chain, self.gamma, self.drop, self._effort) or self.factors
-        self.exact = bool(self.factors and self.factors.exact)
+            self.effort, self.drop = 3 * self.effort, self.drop / 4
+        found = eliminate(self.chain, self.gamma, self.drop, self.effort * self.unit)
+        self.factors, self.exact = found or self.factors, bool(found and found.exact)
         self.work.sweeps += 1 if self.exact else 2
-        self.sweeps *= 1 if self.factors else 3
-        if self.sweeps > MAX_SWEEPS:
+        if not self.factors:
+            self.effort, self.patience = 3 * self.effort, 3 * self.patience
+        if self.effort > MAX_SWEEPS:
             raise RuntimeError(f"The values did not converge in {MAX_SWEEPS:,} sweeps.")
 
 

@@ -119,7 +119,8 @@ def _fast(
         undiscounted = Undiscounted(mdp)
         return undiscounted.solve(_estimate(rows, NEARLY_ONE, threshold, work).V, work)
     found = _estimate(rows, gamma, threshold, work)
-    if exactly or threshold * gamma / (1 - gamma) < found.error < np.inf:
+    # Backward induction has only the digits of one array, which may be too few for tol.
+    if exactly or threshold < np.max(found.rounding) < np.inf:
         rounds = rounds_from(mdp, rows, gamma, found.A.argmax(axis=1), found.V, work)
         found = next(Estimate(V, A) for V, A, _, optimal in rounds if optimal)
     return _solution(mdp, gamma, found, work)

@@ -12,13 +12,13 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from benchmarks import applications, families, held_out
+from benchmarks import applications, case_studies, catalogue, families
 from rlcourse import FiniteMDP, planning, worlds
 from rlcourse.planning import elimination, fast, linear
 
 QUICK = [planning.value_iteration, planning.policy_iteration]
 both = pytest.mark.parametrize("plan", QUICK)
-FAMILIES = [case[0] for case in families.TUNED_ON + applications.TUNED_ON + held_out.HELD_OUT]
+FAMILIES = [case[0] for case in catalogue.TUNED_ON + catalogue.HELD_OUT]
 
 
 def direct(mdp, pi, gamma):
@@ -67,7 +67,7 @@ def corridor(n):
         (lambda: families.snake(20_000), 0.9999),
         (lambda: families.dense(632), 0.999999),
         (lambda: families.replacement(20_000), 0.9999),
-        (lambda: held_out.congestion(20_000), 0.9999),
+        (lambda: case_studies.congestion(20_000), 0.9999),
         (lambda: families.grid(20_000), 0.999999),
         (lambda: applications.small_world(10_000), 0.999999),
     ],
@@ -214,3 +214,29 @@ def test_an_edit_to_an_inner_loop_is_not_hidden_by_the_cache(tmp_path):
         )
         output = subprocess.check_output([sys.executable, "outer.py"], cwd=tmp_path, text=True)
         assert output.strip() == value
+
+
+@pytest.mark.parametrize("unit", [1e-150, 1e150])
+@pytest.mark.parametrize("family", [families.leaky, families.random_sparse, families.queue])
+def test_the_unit_of_reward_does_not_matter(family, unit):
+    mdp = family(3000)
+    scaled = FiniteMDP(mdp.table._replace(reward=unit * mdp.table.reward), 3000, mdp.n_actions)
+    for gamma in (0.3, 0.999):
+        best, found = (planning.value_iteration(m, gamma=gamma) for m in (mdp, scaled))
+        assert_allclose(found.V / unit, best.V, rtol=0, atol=1e-8)
+        assert found.sweeps < 1000
+
+
+def test_a_policy_that_all_but_never_ends_keeps_its_digits():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        # Sixty-fourths add up exactly. The end lies 14 unlikely steps away.
+        P = np.zeros((15, 1, 15))
+        for s in range(14):
+            P[s, 0, : s + 1], P[s, 0, s + 1] = rng.multinomial(63, np.ones(s + 1) / (s + 1)), 1
+        P[14, 0, 14], r = 64, -rng.random((15, 1))
+        mdp = FiniteMDP.from_arrays(P / 64, r, terminal=[14])
+        V = np.array(in_fractions(P[:14, 0, :14] / 64, r[:14, 0], 1), dtype=float)
+        assert V.max() < -1e18
+        found = planning.evaluate_policy(mdp, np.zeros(15, int), gamma=1)
+        assert_allclose(found[:14], V, rtol=1e-12)

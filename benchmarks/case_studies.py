@@ -1,4 +1,4 @@
-"""Families of models written without sight of the planners, and first timed after all tuning."""
+"""Families of models after well-known case studies, on which the planners were also tuned."""
 
 import itertools
 
@@ -188,7 +188,7 @@ def pension(n):
     return from_columns(np.minimum(year + 1, 39) * levels + level, p, np.log1p(spent), k == 4)
 
 
-HELD_OUT = [
+CASES = [
     (taxi, 50_000, 0.99),
     (card_sort, 40_320, 0.95),
     (hospital, 12_000, 0.9995),
@@ -198,7 +198,7 @@ HELD_OUT = [
     (transplant, 1_000, 0.997),
     (sailing, 28_800, 0.9999),
     (central_bank, 6_400, 0.98),
-    (congestion, 20_000, 0.9999),
+    (congestion, 5_000, 0.9999),
     (mailing, 15_000, 0.9),
     (ride_hailing, 900, 0.999),
     (crop_rotation, 65_536, 0.93),
