@@ -32,7 +32,7 @@ class Chain(NamedTuple):
     def values(self, gamma: float) -> np.ndarray:
         """Solve V = r + gamma * P V. At gamma = 1 the chain must be sure to end."""
         P, n = self.P, len(self.r)
-        rows = Rows.made(self.r[:, np.newaxis], self.end, P.indptr, P.indices, P.data)
+        rows = Rows.made(np.arange(n + 1), self.r, self.end, P.indptr, P.indices, P.data)
         return np.add(*Solver(n, gamma, Work()).evaluate(rows, np.zeros(n))) if n else self.r
 
     def until(self, states: np.ndarray) -> "Chain":

@@ -28,7 +28,7 @@ class Factors(NamedTuple):
 
 def eliminate(chain: Rows, gamma: float, drop: float, effort: int) -> Factors | None:
     """Try it exactly, or else leaving out paths less likely than `drop`."""
-    chain = chain.renumbered(order := inward(chain))
+    chain, _ = chain.renumbered(order := inward(chain))
     capacity = min(effort // 8, chain.size + MAX_FILL)
     for least in (0.0, drop):
         if arrays := _factorise(chain, gamma, least, effort // 4, capacity):

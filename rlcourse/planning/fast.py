@@ -11,7 +11,7 @@ from rlcourse.planning.acceleration import EPS, largest
 from rlcourse.planning.improvement import greedy_sweep
 from rlcourse.planning.linear import Solver, Work
 from rlcourse.planning.orders import outward
-from rlcourse.planning.rows import Rows, advantages, places_in
+from rlcourse.planning.rows import Rows, advantages
 from rlcourse.planning.solution import Estimate
 
 SHRINK = 0.4  # a round is slow if it leaves more of the spread; an evaluation leaves no more
@@ -48,10 +48,15 @@ def solve(rows: Rows, gamma: float, tol: float, work: Work) -> Estimate:
 
 
 class Search:
-    """The values V before the last greedy sweep, the values V_new after it, and its policy."""
+    """The values V before the last greedy sweep, the values V_new after it, and its policy.
+
+    That sweep's changes span `spread`, which is `ratio` times the last spread. The values sought
+    are at least base + V_new + level. `endless` says that adding one amount to V changes nothing
+    but the level.
+    """
 
     def __init__(self, rows: Rows, gamma: float, work: Work) -> None:
-        self.rows, self.gamma, self.work, self.policy = rows, gamma, work, rows.first_rows()
+        self.rows, self.gamma, self.work, self.policy = rows, gamma, work, rows.first[:-1].copy()
         n = len(self.policy)
         self.V, self.V_new, self.lead, self.base = np.zeros((4, n))
         self.solver, self.stale = Solver(n, gamma, work), True
@@ -107,7 +112,8 @@ class Search:
         return 1 + self.in_place
 
     def is_flat(self) -> bool:
-        return 2 * int(np.count_nonzero(self.lead)) < len(self.lead)
+        """Say whether most states have tied actions, though they have looked beyond the reward."""
+        return bool(self.V.any() and 2 * np.count_nonzero(self.lead) < len(self.lead))
 
     def go_in_place(self) -> None:
         """A sweep in place does not move all values alike, so V must find its true level."""
@@ -118,10 +124,10 @@ class Search:
         """Number the states outward from the best, and let each head that way for a start."""
         self.go_in_place()
         self.order = order = outward(self.rows, self.V.max() - 0.1 * np.ptp(self.V) <= self.V)
-        self.rows = rows = self.rows.renumbered(order)
-        self.V, self.base, self.policy = self.V[order], self.base[order], rows.first_rows()
-        nearness = np.arange(len(order), 0, -1.0)
-        self._sweep(rows.paying(np.where(rows.r > -np.inf, 0, rows.r)), 1.0, nearness, self.V_new)
+        self.rows, self.old_rows = self.rows.renumbered(order)
+        self.V, self.base = self.V[order], self.base[order]
+        self.policy, nearness = self.rows.first[:-1].copy(), np.arange(len(order), 0, -1.0)
+        self._sweep(self.rows.paying(np.zeros(len(self.rows.r))), 1.0, nearness, self.V_new)
 
     def rebase(self) -> None:
         """V is running out of digits. What it lacks is the value of its advantages as rewards."""
@@ -135,11 +141,10 @@ class Search:
 
     def estimate(self, level: float, error: float) -> Estimate:
         V = self.base + (self.V_new + level)
-        A = advantages(self.rows, self.gamma, self.V_new, level).reshape(len(V), -1)
+        A = advantages(self.rows, self.gamma, self.V_new, level)
         self.work.sweeps += 1
         if self.order is not None:
-            places = places_in(self.order)
-            V, A = V[places], A.take(places, axis=0)
+            V[self.order], A[self.old_rows] = V.copy(), A.copy()
         return Estimate(V, A, error, self.rounding)
 
     def _measure(self) -> None:

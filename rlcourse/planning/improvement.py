@@ -19,19 +19,25 @@ def rounds_from(
 
     The first V is a guess, which only saves time.
     """
-    states, tried, solver = np.arange(mdp.n_states), set(), Solver(mdp.n_states, gamma, work)
+    tried, solver = set(), Solver(mdp.n_states, gamma, work)
     while True:
-        V, last_digits = solver.evaluate(rows.under(rows.first_rows() + policy.astype("u4")), V)
+        V, last_digits = solver.evaluate(rows.under(policy), V)
         A = advantages(rows.paying(advantages(rows, gamma, V, 0.0)), gamma, last_digits, 0.0)
-        A = A.reshape(len(V), -1)
         work.sweeps, work.rounds = work.sweeps + 2, work.rounds + 1
         tried.add(hash(policy.tobytes()))
         # Only a real gain changes the action; swapping tied actions could go on for ever.
-        greedy = A.argmax(axis=1)
-        gain = A[states, greedy] - A[states, policy]
-        better = gain > noise(mdp, V, gamma) + EPS**2 * largest(V)
-        policy = np.where(better, greedy, policy)
+        best = best_rows(rows, A)
+        better = A[best] - A[policy] > noise(mdp, V, gamma) + EPS**2 * largest(V)
+        policy = np.where(better, best, policy)
         yield V + last_digits, A, policy, hash(policy.tobytes()) in tried
+
+
+def best_rows(rows: Rows, values: np.ndarray) -> np.ndarray:
+    """Return the policy that takes each state's row of highest value."""
+    policy = rows.first[:-1].copy()
+    V, lead = np.zeros((2, len(policy)))
+    greedy_sweep(rows.paying(values), 0.0, V, V, policy, lead, np.inf, False)
+    return policy
 
 
 @jit

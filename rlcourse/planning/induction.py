@@ -14,14 +14,14 @@ def backward_induction(rows: Rows, gamma: float, V: np.ndarray) -> bool:
 
     The search is depth first, and gives up at the first cycle, which most models show at once.
     """
-    n_states, n_actions = len(V), rows.n_actions
+    n_states = len(V)
     status, path = np.full(n_states, NEW, np.uint8), np.empty(n_states, np.uint32)
-    entry = rows.start[::n_actions].copy()  # where each state's search has got to
+    entry = rows.start[rows.first[:-1]]  # where each state's search has got to
     for first in range(n_states):
         path[0], depth = first, int(status[first] == NEW)
         while depth:
             s = path[depth - 1]
-            status[s], k, stop = WAITING, entry[s], rows.stop[(s + 1) * n_actions - 1]
+            status[s], k, stop = WAITING, entry[s], rows.stop[rows.first[s + 1] - 1]
             while k < stop and (status[rows.s_next[k]] == DONE or rows.s_next[k] == s):
                 k += np.uint32(1)
             if k == stop:

@@ -28,7 +28,7 @@ def inward(chain: Rows) -> np.ndarray:
 @jit
 def _predecessors(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     """Return (offsets, states): from offsets[s] on stand the states that can lead to s."""
-    n_states = len(rows.r) // rows.n_actions
+    n_states = len(rows.first) - 1
     offsets = np.zeros(n_states + 2, np.uint32)
     for i in range(len(rows.r)):
         for k in range(rows.start[i], rows.stop[i]):

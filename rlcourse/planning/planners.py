@@ -9,18 +9,11 @@ from rlcourse.model import FiniteMDP
 from rlcourse.planning import fast
 from rlcourse.planning.acceleration import EPS
 from rlcourse.planning.backups import sweeps_from
-from rlcourse.planning.improvement import rounds_from
+from rlcourse.planning.improvement import best_rows, rounds_from
 from rlcourse.planning.induction import backward_induction
-from rlcourse.planning.linear import TOO_LARGE, Work
+from rlcourse.planning.linear import Work
 from rlcourse.planning.rows import Rows, advantages
-from rlcourse.planning.solution import (
-    Estimate,
-    Solution,
-    best_actions,
-    check_model,
-    noise,
-    reward_scale,
-)
+from rlcourse.planning.solution import Estimate, Solution, check_model, complete, reward_scale
 from rlcourse.planning.undiscounted import Undiscounted
 
 ORDERS = ("fast", "in_place", "two_array")
@@ -60,7 +53,8 @@ def value_iteration(
         if delta < threshold and undiscounted:
             return undiscounted.solve(V, Work(n))
         if delta < threshold:
-            return _solution(mdp, gamma, _after_sweep(Rows.of(mdp), gamma, V, delta), Work(n))
+            rows = Rows.of(mdp)
+            return complete(mdp, rows, gamma, _after_sweep(rows, gamma, V, delta), Work(n))
     raise RuntimeError(
         f"The values did not converge in {MAX_SWEEPS:,} sweeps; the last changed one by {delta:g}. "
         "Leave out `order`, or use policy_iteration."
@@ -77,11 +71,11 @@ def policy_iteration(mdp: FiniteMDP, *, gamma: float) -> Solution:
     gamma, work = _settings.fraction("gamma", gamma), Work()
     if gamma < 1:
         rows = Rows.of(mdp)
-        greedy = rows.r.reshape(mdp.allowed.shape).argmax(axis=1)
+        greedy = best_rows(rows, rows.r)
         rounds = rounds_from(mdp, rows, gamma, greedy, np.zeros(mdp.n_states), work)
         for V, A, _, optimal in islice(rounds, PATIENCE // (rows.size + len(rows.r) + 4000)):
             if optimal:
-                return _solution(mdp, gamma, Estimate(V, A), work)
+                return complete(mdp, rows, gamma, Estimate(V, A), work)
     return _fast(mdp, gamma, _threshold(mdp, gamma, None, None), work, exactly=True)
 
 
@@ -110,7 +104,7 @@ def _threshold(mdp: FiniteMDP, gamma: float, tol: float | None, theta: float | N
     return threshold
 
 
-@np.errstate(over="ignore", invalid="ignore")  # _solution reports it
+@np.errstate(over="ignore", invalid="ignore")  # complete reports it
 def _fast(
     mdp: FiniteMDP, gamma: float, threshold: float, work: Work, exactly: bool = False
 ) -> Solution:
@@ -121,13 +115,13 @@ def _fast(
     found = _estimate(rows, gamma, threshold, work)
     # Backward induction has only the digits of one array, which may be too few for tol.
     if exactly or threshold < np.max(found.rounding) < np.inf:
-        rounds = rounds_from(mdp, rows, gamma, found.A.argmax(axis=1), found.V, work)
+        rounds = rounds_from(mdp, rows, gamma, best_rows(rows, found.A), found.V, work)
         found = next(Estimate(V, A) for V, A, _, optimal in rounds if optimal)
-    return _solution(mdp, gamma, found, work)
+    return complete(mdp, rows, gamma, found, work)
 
 
 def _estimate(rows: Rows, gamma: float, threshold: float, work: Work) -> Estimate:
-    if backward_induction(rows, gamma, V := np.empty(len(rows.r) // rows.n_actions)):
+    if backward_induction(rows, gamma, V := np.empty(len(rows.first) - 1)):
         work.sweeps += 2
         return _after_sweep(rows, gamma, V, 0.0)
     return fast.solve(rows, gamma, threshold * gamma / (1 - gamma), work)
@@ -135,17 +129,5 @@ def _estimate(rows: Rows, gamma: float, threshold: float, work: Work) -> Estimat
 
 def _after_sweep(rows: Rows, gamma: float, V: np.ndarray, delta: float) -> Estimate:
     """Bound the distance from V* after a sweep that changed V by delta, and rounded it."""
-    A, rounding = advantages(rows, gamma, V, 0.0).reshape(len(V), -1), EPS * np.abs(V)
+    A, rounding = advantages(rows, gamma, V, 0.0), EPS * np.abs(V)
     return Estimate(V, A, (delta + rounding.max()) * gamma / (1 - gamma), rounding)
-
-
-def _solution(mdp: FiniteMDP, gamma: float, found: Estimate, work: Work) -> Solution:
-    V, A, error, rounding = found
-    if not np.isfinite(V).all():
-        raise OverflowError(TOO_LARGE)
-    # Tied actions can differ by twice V's error, but a wider net would let in bad actions.
-    slack = min(2 * error, 1e-3 * (1 - gamma) * reward_scale(mdp)) + 4 * rounding
-    optimal = best_actions(mdp.allowed, A, noise(mdp, V, gamma) + slack)
-    Q = np.add(A, V[:, np.newaxis], out=A)
-    V[mdp.terminal], Q[mdp.terminal] = 0, 0
-    return Solution(V, Q, optimal.argmax(axis=1), optimal, work.sweeps, work.rounds)

@@ -13,14 +13,14 @@ Index: Any = np.uint64  # unsigned indices spare the loops a test for negative o
 
 
 class Rows(NamedTuple):
-    """Row i = s * n_actions + a lists where the pair (s, a) leads, if the episode carries on.
+    """One row for each action that a state offers: where it leads, if the episode carries on.
 
     Here a policy names one row for each state, and those rows alone are its chain.
     """
 
-    n_actions: int
-    r: np.ndarray  # [i]; -inf where not allowed
-    end: np.ndarray  # [i]: the probability that the episode ends
+    first: np.ndarray  # state s has the rows from first[s] up to first[s + 1]
+    r: np.ndarray  # [row]
+    end: np.ndarray  # [row]: the probability that the episode ends
     start: np.ndarray  # row i holds the entries from start[i] up to stop[i]
     stop: np.ndarray
     s_next: np.ndarray
@@ -31,52 +31,63 @@ class Rows(NamedTuple):
     @classmethod
     def of(cls, mdp: FiniteMDP) -> "Rows":
         offsets, p, s_next, _, terminated = mdp.table
-        r, end = mdp.expected_reward, mdp.end_probability
-        if not mdp.allowed.all():
-            r = np.where(mdp.allowed, r, -np.inf)
+        r, end, kept = mdp.expected_reward.ravel(), mdp.end_probability.ravel(), offered(mdp)
+        if kept.all():
+            first = np.arange(0, kept.size + 1, mdp.n_actions)
+        else:
+            pairs = np.flatnonzero(kept)
+            first = np.append(0, np.bincount(pairs // mdp.n_actions).cumsum())
+            r, end, offsets = r[pairs], end[pairs], np.append(offsets[pairs], offsets[-1:])
         if mdp.terminal.any():
-            r[mdp.terminal], end = 0, end + mdp.terminal[:, np.newaxis]
+            end = np.where(offsets[:-1] == offsets[1:], 1.0, end)
         if mdp.can_end.any():
             offsets, s_next, p = _carrying_on(offsets, s_next, p, terminated)
-        return cls.made(r, end, offsets, s_next, p)
+        return cls.made(first, r, end, offsets, s_next, p)
 
     @classmethod
-    def made(cls, r: Any, end: Any, offsets: Any, s_next: Any, p: Any) -> "Rows":
-        """Take r[s, a], and give every model the same types, so that each loop is compiled once."""
-        offsets, s_next = (i.astype("i4", copy=False).view("u4") for i in (offsets, s_next))
-        banded = len(p) > SHORT * r.size and _is_banded(_flat(offsets), _flat(s_next))
-        arrays: Any = map(_flat, (r, end, offsets[:-1], offsets[1:], s_next, p))
-        return cls._make((r.shape[1], *arrays, len(p), banded))
+    def made(cls, first: Any, r: Any, end: Any, offsets: Any, s_next: Any, p: Any) -> "Rows":
+        """Give every model the same types, so that each loop is compiled once."""
+        indices = (i.astype("i4", copy=False).view("u4") for i in (first, offsets, s_next))
+        first, offsets, s_next, r, end, p = map(_read_only, (*indices, r, end, p))
+        banded = len(p) > SHORT * len(r) and _is_banded(offsets, s_next)
+        return cls(first, r, end, offsets[:-1], offsets[1:], s_next, p, len(p), banded)
 
     @property
     def cost(self) -> int:
         """What a sweep costs, in entries. Consecutive states are quicker to read."""
         return self.size // (3 if self.banded else 1) + 2 * len(self.r)
 
-    def first_rows(self) -> np.ndarray:
-        """Return the policy that takes action 0 everywhere."""
-        return np.arange(0, len(self.r), self.n_actions, dtype="u4")
-
     def paying(self, r: np.ndarray) -> "Rows":
         """Return the same moves with other rewards."""
-        return self._replace(r=_flat(r))
+        return Rows(self.first, _read_only(r), *self[2:])
 
     def under(self, policy: np.ndarray) -> "Rows":
         """Return the policy's chain."""
+        first = np.arange(len(policy) + 1, dtype="u4")
         if self.size <= LONG * len(self.r):
-            return self._copied(policy, 1, np.arange(len(policy), dtype="u4"))
-        r, end, start, stop = (_flat(array.take(policy)) for array in self[1:5])
+            return self._copied(first, policy, first)
+        first, r, end, start, stop = map(_read_only, (first, *(a.take(policy) for a in self[1:5])))
         size = int((stop - start).sum())
-        return Rows(1, r, end, start, stop, self.s_next, self.p, size, self.banded)
+        return Rows(first, r, end, start, stop, self.s_next, self.p, size, self.banded)
 
-    def renumbered(self, order: np.ndarray) -> "Rows":
-        """Return the same model, in which state s is the old state order[s]."""
-        old_rows = np.arange(len(self.r), dtype="u4").reshape(len(order), -1).take(order, axis=0)
-        return self._copied(old_rows.ravel(), self.n_actions, places_in(order))
+    def renumbered(self, order: np.ndarray) -> tuple["Rows", np.ndarray]:
+        """Return the model whose state s is the old state order[s], and its rows' old numbers."""
+        first, old_rows = _rows_in_order(self.first, order)
+        return self._copied(first, old_rows, places_in(order)), old_rows
 
-    def _copied(self, kept: np.ndarray, n_actions: int, number: np.ndarray) -> "Rows":
-        r, end, offsets, s_next, p = map(_flat, _side_by_side(self, kept, number))
-        return Rows(n_actions, r, end, offsets[:-1], offsets[1:], s_next, p, len(p))
+    def _copied(self, first: np.ndarray, kept: np.ndarray, number: np.ndarray) -> "Rows":
+        copies = _side_by_side(self, kept, number)
+        first, r, end, offsets, s_next, p = map(_read_only, (first, *copies))
+        return Rows(first, r, end, offsets[:-1], offsets[1:], s_next, p, len(p))
+
+
+def offered(mdp: FiniteMDP) -> np.ndarray:
+    """Mark the pairs [s, a] that have a row. A terminal state has one, which ends at once."""
+    if not mdp.terminal.any():
+        return mdp.allowed
+    pairs = mdp.allowed.copy()
+    pairs[mdp.terminal, 0] = True
+    return pairs
 
 
 def places_in(order: np.ndarray) -> np.ndarray:
@@ -86,8 +97,8 @@ def places_in(order: np.ndarray) -> np.ndarray:
     return places
 
 
-def _flat(array: np.ndarray) -> np.ndarray:
-    view = array.ravel()
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
     view.setflags(write=False)
     return view
 
@@ -95,7 +106,7 @@ def _flat(array: np.ndarray) -> np.ndarray:
 @inner_loop
 def rows_of(rows: Rows, s: int) -> range:
     """Return the numbers of a state's rows, one for each action."""
-    return range(Index(s) * Index(rows.n_actions), Index(s + 1) * Index(rows.n_actions))
+    return range(Index(rows.first[s]), Index(rows.first[Index(s) + Index(1)]))
 
 
 @inner_loop
@@ -119,13 +130,24 @@ def expected_value(rows: Rows, i: int, V: np.ndarray, base: float = 0.0) -> floa
 
 @jit
 def advantages(rows: Rows, gamma: float, V: np.ndarray, level: float) -> np.ndarray:
-    """Return Q - V [i] for the values level + V. Near gamma = 1, Q itself lacks the digits."""
+    """Return Q - V [row] for the values level + V. Near gamma = 1, Q itself lacks the digits."""
     A = np.empty(len(rows.r))
     for s in range(len(V)):
         for i in rows_of(rows, s):
             rise = expected_value(rows, i, V, V[s])
             A[i] = rows.r[i] + gamma * rise - (1 - gamma + gamma * rows.end[i]) * (level + V[s])
     return A
+
+
+@stoppable
+@jit
+def _rows_in_order(first: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    new_first, old_rows, m = np.zeros_like(first), np.empty(first[-1], np.uint32), 0
+    for s, old in enumerate(order):
+        for i in range(first[old], first[old + 1]):
+            old_rows[m], m = i, m + 1
+        new_first[s + 1] = m
+    return new_first, old_rows
 
 
 @stoppable

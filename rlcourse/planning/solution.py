@@ -1,12 +1,14 @@
 """What a planner returns, and how it judges ties."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlcourse._compiled import jit
 from rlcourse.model import FiniteMDP
+from rlcourse.planning.linear import TOO_LARGE, Work
+from rlcourse.planning.rows import Index, Rows, offered, rows_of
 
 ROUNDING = 1e-11  # relative differences in value this small are floating-point noise
 
@@ -32,7 +34,7 @@ class Estimate(NamedTuple):
     """Values near V*, from which a solution can be completed."""
 
     V: np.ndarray
-    A: np.ndarray  # [s, a]: their advantages
+    A: np.ndarray  # [row]: their advantages
     error: float = 0.0  # a bound on the distance from V*
     rounding: float | np.ndarray = 0.0  # of the values from which A was found
 
@@ -50,6 +52,40 @@ def noise(mdp: FiniteMDP, V: np.ndarray, gamma: float = 1.0) -> np.ndarray:
     """
     size, share = np.abs(np.where(np.isfinite(V), V, 0)), 1 - gamma or 1.0
     return ROUNDING * np.maximum(share * size, max(share, 0.01) * reward_scale(mdp))
+
+
+def complete(mdp: FiniteMDP, rows: Rows, gamma: float, found: Estimate, work: Work) -> Solution:
+    """Add Q and the best actions to values that are near enough."""
+    V, A, error, rounding = found
+    if not np.isfinite(V).all():
+        raise OverflowError(TOO_LARGE)
+    # Tied actions can differ by twice V's error, but a wider net would let in bad actions.
+    slack = min(2 * error, 1e-3 * (1 - gamma) * reward_scale(mdp)) + 4 * rounding
+    slack, optimal = slack + noise(mdp, V, gamma), np.zeros(mdp.allowed.shape, bool)
+    if len(A) == optimal.size:  # fresh memory is slow, so Q takes A's place if it fits
+        Q, pairs = A.reshape(optimal.shape), np.empty(0, int)
+    else:
+        Q, pairs = np.full(optimal.shape, -np.inf), np.flatnonzero(offered(mdp))
+    policy = _by_action(rows, pairs, V, A, slack, Q.ravel(), optimal.ravel())
+    terminal = np.flatnonzero(mdp.terminal)
+    V[terminal], Q[terminal], optimal[terminal] = 0, 0, False
+    return Solution(V, Q, policy, optimal, work.sweeps, work.rounds)
+
+
+@jit
+def _by_action(rows: Rows, pairs: Any, V: Any, A: Any, slack: Any, Q: Any, optimal: Any) -> Any:
+    """Fill in each row's pair of Q and `optimal`, and return the lowest best actions."""
+    policy, n_actions = np.empty(len(V), np.int64), len(Q) // len(V)
+    for s in range(len(V)):
+        top, lowest = -np.inf, Index(len(Q))
+        for i in rows_of(rows, s):
+            top = max(top, A[i])
+        for i in rows_of(rows, s):
+            is_best, pair = A[i] >= top - slack[s], Index(pairs[i]) if len(pairs) else i
+            Q[pair], optimal[pair] = V[s] + A[i], is_best
+            lowest = min(lowest, pair if is_best else lowest)
+        policy[s] = np.int64(lowest) - s * n_actions
+    return policy
 
 
 @jit

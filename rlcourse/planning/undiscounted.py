@@ -12,7 +12,7 @@ from rlcourse.planning import chains, structure
 from rlcourse.planning.backups import q_from_v
 from rlcourse.planning.improvement import rounds_from
 from rlcourse.planning.linear import Work
-from rlcourse.planning.rows import Rows
+from rlcourse.planning.rows import Rows, offered
 from rlcourse.planning.solution import Solution, best_actions, noise
 
 REST = -1  # in a policy: collect nothing from here on
@@ -77,17 +77,20 @@ def _improve(
     mdp: FiniteMDP, policy: np.ndarray, usable: np.ndarray, may_rest: np.ndarray, work: Work
 ) -> tuple[np.ndarray, np.ndarray]:
     """Run policy iteration from a policy that is sure to end, with resting as one more action."""
-    rows, shape = Rows.of(mdp), usable.shape
-    r, end, stop = (array.reshape(shape) for array in (rows.r, rows.end, rows.stop))
-    r = np.column_stack([np.where(usable, r, -np.inf), np.where(may_rest, 0, -np.inf)])
-    end = np.column_stack([end, np.ones(mdp.n_states)])
-    offsets = np.append(0, np.column_stack([stop, stop[:, -1]]))
-    rows, policy = Rows.made(r, end, offsets, rows.s_next, rows.p), policy % (shape[1] + 1)
-    for V, _, better, optimal in rounds_from(mdp, rows, 1.0, policy, np.zeros(len(r)), work):
+    rows, pairs = Rows.of(mdp), np.column_stack([offered(mdp), np.ones(mdp.n_states, bool)])
+    r = np.where(usable[pairs[:, :-1]], rows.r, -np.inf)
+    last = rows.first[1:].astype(int)  # the row for resting goes after each state's others
+    r, end = np.insert(r, last, np.where(may_rest, 0, -np.inf)), np.insert(rows.end, last, 1)
+    offsets = np.append(0, np.insert(rows.stop, last, rows.stop[last - 1]))
+    first = rows.first + np.arange(mdp.n_states + 1)
+    rows = Rows.made(first, r, end, offsets, rows.s_next, rows.p)
+    actions = np.append(np.arange(mdp.n_actions), REST)[pairs.nonzero()[1]]
+    chosen = (pairs.cumsum() - 1).reshape(pairs.shape)[np.arange(mdp.n_states), policy].astype("u4")
+    for V, _, better, optimal in rounds_from(mdp, rows, 1.0, chosen, np.zeros(len(chosen)), work):
         if optimal:
-            return V, np.where(better == mdp.n_actions, REST, better)
+            return V, actions[better]
         # An improvement gives up a sure end only for a loop that gains on every lap.
-        if (loop := chain_of(mdp, better).recurrent_classes()).max() >= 0:
+        if (loop := chain_of(mdp, actions[better]).recurrent_classes()).max() >= 0:
             break
     raise chains.endless_gain(mdp, int(loop.argmax()))
 
