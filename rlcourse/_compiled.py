@@ -46,7 +46,10 @@ def stoppable(compiled: Callable[..., T]) -> Callable[..., T]:
 
 
 def compilable(function: Callable[..., T]) -> Callable[..., T]:
-    """Leave a function as plain Python, but let compiled code call it. It may create no array."""
+    """Leave a function as plain Python, but let compiled code call it.
+
+    It may neither create nor return an array: without reference counts, that would be freed twice.
+    """
     return register_jitable(**INLINED, boundscheck=True)(function)
 
 

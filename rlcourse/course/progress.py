@@ -7,16 +7,12 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from rlcourse.course import lectures
-from rlcourse.exercises.replies import COLOURS
+from rlcourse.exercises.replies import COLOURS, PRINTED
 
 CHECK = re.compile(r"^[^#\n]*?\b([\w.]+(?:\([^()]*\))?)\.check\(", re.MULTILINE)
 HEADING = re.compile(r"^#{1,4} +(.+?)(?: \(\d+ minutes\))? *$", re.MULTILINE)
 EDGE = re.compile(r'<pre style="border-left: 5px solid (#\w{6})')
 STATUS = {colour: status for status, colour in COLOURS.items()}
-PRINTED = re.compile(  # a printed verdict has no colour, so its first line must tell
-    r"^.+?: (?:(right on all \d|right\. For|passed\.$)|(not yet)|(not started\.)|(now compare))",
-    re.MULTILINE,
-)
 DONE = ("passed", "open")  # an answer in words is the student's own to compare
 
 
@@ -52,7 +48,7 @@ def checks(cell: NotebookNode) -> list[tuple[str, str]]:
 
 def _verdicts(output: NotebookNode) -> list[str]:
     if output.output_type == "stream":
-        kinds = ("passed", "failed", "not started", "open")
+        kinds = list(COLOURS)
         return [kinds[list(map(bool, found)).index(True)] for found in PRINTED.findall(output.text)]
     colours = EDGE.findall(output.get("data", {}).get("text/html", ""))
     return [STATUS[colour] for colour in colours if colour in STATUS]

@@ -2,9 +2,14 @@
 
 import base64
 import html
+import re
 from dataclasses import dataclass
 
 COLOURS = {"passed": "#009E73", "failed": "#D55E00", "not started": "#7F868C", "open": "#0072B2"}
+PRINTED = re.compile(  # a printed verdict has no colour, so its first line tells, in that order
+    r"^.+?: (?:(right on all \d|right\. For|passed\.$)|(not yet)|(not started\.)|(now compare))",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True, repr=False)

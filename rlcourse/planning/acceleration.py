@@ -32,7 +32,7 @@ def accelerate(
     n, V_new, spare = len(V), np.empty_like(V), np.empty_like(V)
     visits = _visits(chain, gamma) if in_place else np.ones(n)
     moves, responses, change = history[0], history[1], np.empty_like(V)
-    overlaps, explained = np.eye(MEMORY), np.zeros(MEMORY)
+    overlaps, explained = np.zeros((MEMORY, MEMORY)), np.zeros(MEMORY)
     for step in range(steps):
         _copy(V, V_new)
         rounding = 8 * EPS * largest(V)
@@ -53,8 +53,8 @@ def accelerate(
                 overlaps[j, last] = overlaps[last, j] = _dot(responses[j], responses[last])
                 explained[j] += overlaps[j, last]
             explained[last] = _dot(responses[last], change)
-            overlaps[last, last] += 1e-12 * overlaps[last, last] + 1e-100  # steps can be alike
-            weights = np.linalg.solve(overlaps, explained)
+            weights = explained.copy()
+            _solve(overlaps.copy(), weights)
             for j in range(known):
                 _add(-weights[j], moves[j], V)
         for s in range(n):
@@ -101,6 +101,20 @@ def largest(x: np.ndarray) -> float:
     for i in range(len(x)):
         size, poison = max(size, abs(x[i])), poison + 0 * x[i]
     return size if poison == 0 else np.inf
+
+
+@inner_loop
+def _solve(A: np.ndarray, b: np.ndarray) -> None:
+    """Turn b into x, where A x = b, even if steps are alike. NumPy's is slow to compile."""
+    for i in range(len(b)):
+        A[i, i] += 1e-12 * A[i, i] + 1e-100
+    for i in range(len(b)):
+        for j in range(len(b)):
+            if j != i and A[i, i] > 0:
+                b[j] -= A[j, i] / A[i, i] * b[i]
+                _add(-A[j, i] / A[i, i], A[i], A[j])
+    for i in range(len(b)):
+        b[i] = b[i] / A[i, i] if A[i, i] > 0 else 0
 
 
 # NumPy's own forms of these would make new arrays, or wait for another core.
