@@ -51,6 +51,7 @@ class Solver:
         self.take(chain)
         self.exact |= chain.size < CALL  # it costs next to nothing, and keeps tiny values' digits
         largest_reward = largest(chain.r)
+        V = V if largest_reward else np.zeros(len(V))  # a guess would never shrink to nothing
         for attempt in count():
             # What is left over is itself a reward, whose value is what V lacks.
             left, wanted = advantages(chain, self.gamma, V, 0.0), EPS * largest_reward
@@ -77,10 +78,8 @@ class Solver:
         if not (self.in_place or self.exact) and self._sweep(chain, V, wanted, relative):
             return size * V
         if not self.in_place:  # moves that are all short make for a cheap elimination
-            self.in_place, self.exact = (
-                True,
-                self.exact or reach(chain) ** 2 * len(V) < 8 * chain.size,
-            )
+            self.exact = self.exact or reach(chain) ** 2 * len(V) < 8 * chain.size
+        self.in_place = True
         if self.exact and not self.factors:
             self._eliminate()
         while not (self._substitute if self.factors else self._sweep)(chain, V, wanted):
