@@ -1,7 +1,7 @@
 """Families of models from applications, on which the planners were also tuned."""
 
 import numpy as np
-from scipy import special, stats
+from scipy import stats
 
 from benchmarks.families import from_columns, shuffled
 
@@ -12,16 +12,6 @@ def job_search(n, offers=50):
     s_next = np.where(stay, np.where(k, np.minimum(wage + 1, n - 1), 0), k * (n // offers))
     p = np.where(stay, 0.02 * (k == 0) + 0.98 * (k == 1), 1 / offers)
     return from_columns(s_next, p, np.where(stay, np.log1p(10 * wage / n), 1.0))
-
-
-def option(n):
-    """Sell now or wait, while a price moves up or down until a deadline."""
-    side = round(n**0.5)
-    s, sell, move = np.ix_(np.arange(side**2), np.arange(2), np.array([-1, 1]))
-    day, price = np.divmod(s, side)
-    s_next = (day + 1) % side * side + np.clip(price + move, 0, side - 1)
-    r = sell * np.maximum(1 - np.exp(price / side - 0.5), 0)
-    return from_columns(s_next, 0.5, r, terminated=(sell == 1) | (day == side - 1))
 
 
 def small_world(n):
@@ -38,13 +28,6 @@ def web(n):
     rng = np.random.default_rng(0)
     s_next = (n ** rng.random((n, 6, 8))).astype(int) - 1
     return shuffled(from_columns(s_next, 1 / 8, rng.exponential(size=(n, 6, 1))))
-
-
-def reservoir(n):
-    """Release water for power, while rain refills the lake."""
-    level, release, rain = np.ix_(np.arange(n), np.arange(20), np.arange(16))
-    s_next, r = np.minimum(level - release + rain, n - 1), np.sqrt(release) * (1 + level / n)
-    return from_columns(s_next, stats.binom.pmf(rain, 15, 0.4), r, allowed=release <= level)
 
 
 def switches(n):
@@ -68,23 +51,6 @@ def pendulum(n):
     return from_columns(s_next.astype(int), p, np.cos(angle) - 0.01 * speed**2)
 
 
-def epidemic(n):
-    """Pay for fewer contacts, until nobody is ill. Each row is a wide band."""
-    ill, care, s_next = np.ix_(np.arange(n), np.arange(5), np.arange(n))
-    p = stats.binom.pmf(s_next, n - 1, 1 - np.exp(-(1.6 - 0.2 * care) * ill / n))
-    p = np.where(p < 1e-12, 0, p)
-    return from_columns(s_next, p, -ill / n - 0.02 * care**2, terminated=s_next == 0)
-
-
-def tree(n):
-    """Climb a binary tree to a leaf that pays, and start again. The states are in random order."""
-    n = 2 ** round(np.log2(n)) - 1
-    s, a, child = np.ix_(np.arange(n), np.arange(2), np.arange(2))
-    leaf, pay = s >= n // 2, np.random.default_rng(0).random((n, 1, 1))
-    s_next = np.where(leaf, 0, 2 * s + 1 + child)
-    return shuffled(from_columns(s_next, np.where(a == child, 0.9, 0.1), leaf * pay))
-
-
 def thermostat(n, actions=15):
     """Steer a noisy temperature to a target: dense rows that mix slowly."""
     x, heat, y = np.ix_(*(np.linspace(-1, 1, size) for size in (n, actions, n)))
@@ -103,17 +69,6 @@ def car_rental(n):
     return from_columns(s_next, p / p.sum(), r, allowed=(x >= 0) & (y >= 0))
 
 
-def airline(n):
-    """Set a fare each day, until the seats are sold or the plane leaves."""
-    side = round(n**0.5)
-    s, fare, asked = np.ix_(np.arange(side**2), np.linspace(1, 4, 12), np.arange(6))
-    days, seats = np.divmod(s, side)
-    p = stats.binom.pmf(asked, 5, np.exp(-fare * (0.5 + 0.5 * days / side)))
-    sold = np.minimum(asked, seats)
-    s_next = np.maximum(days - 1, 0) * side + seats - sold
-    return from_columns(s_next, p, fare * sold, terminated=(days == 0) | (sold == seats))
-
-
 def fishery(n):
     """Catch a share of a stock that regrows with noise, and that collapses when it is small."""
     levels = np.linspace(0.01, 2, n)
@@ -127,44 +82,13 @@ def fishery(n):
     return from_columns(np.arange(n), p / p.sum(axis=2, keepdims=True), r)
 
 
-def battery(n):
-    """Buy and sell power around the clock, at a price that wanders about a daily cycle."""
-    levels = max(round(n / 120), 2)
-    s, flow, k = np.ix_(np.arange(120 * levels), np.arange(-3, 4), np.arange(5))
-    hour, shock, charge = s // (5 * levels), s // levels % 5, s % levels
-    step = max(levels // 20, 1)
-    after, price = charge + flow * step, 2 + np.sin(np.pi * hour / 12) + 0.4 * (shock - 2)
-    s_next = ((hour + 1) % 24 * 5 + k) * levels + after
-    p, r = stats.binom.pmf(k, 4, 0.1 + 0.2 * shock), -price * (flow + 0.05 * abs(flow))
-    return from_columns(s_next, p, r, allowed=(after >= 0) & (after < levels))
-
-
-def firm(n):
-    """Invest at a fixed cost or close down, while productivity can jump to any level."""
-    side = round(n**0.5)
-    s, a, k = np.ix_(np.arange(side**2), np.arange(6), np.arange(side))
-    capital, z, close = s // side, np.linspace(-1, 1, side), a == 5
-    p = special.softmax(-0.5 * ((z[k] - 0.9 * z[s % side]) / 0.25) ** 2, axis=2)
-    s_next = np.clip(capital - 1 + a, 0, side - 1) * side + k
-    profit = np.exp(z[s % side]) * np.sqrt(capital / side) - 0.6 - 0.1 * (a > 0) - 4 * a / side
-    r = np.where(close, 2 * capital / side, profit)
-    return from_columns(s_next, np.where(close, k == 0, p), r, terminated=close)
-
-
 CASES = [
     (job_search, 5_000, 0.99),
-    (option, 40_000, 0.9999),
     (small_world, 30_000, 0.995),
     (web, 20_000, 0.9),
-    (reservoir, 2_000, 0.995),
     (switches, 16_384, 0.99),
     (pendulum, 22_500, 0.99),
-    (epidemic, 500, 0.999),
-    (tree, 65_536, 0.999),
     (thermostat, 400, 0.9999),
     (car_rental, 1_600, 0.9),
-    (airline, 10_000, 0.9999),
     (fishery, 500, 0.97),
-    (battery, 12_000, 0.9995),
-    (firm, 2_500, 0.95),
 ]

@@ -34,17 +34,14 @@ def sweep(rows: Rows, gamma: float, V: np.ndarray, V_new: np.ndarray) -> float:
         best = -np.inf
         for i in rows_of(rows, s):
             best = max(best, rows.r[i] + gamma * expected_value(rows, i, V))
-        if best != V[s]:  # two values of -inf have no difference to take
-            delta = max(delta, abs(best - V[s]))
+        delta = max(delta, abs(best - V[s]))
         V_new[s] = best
     return delta
 
 
-def sweeps_from(
-    mdp: FiniteMDP, gamma: float, V: np.ndarray, order: str
-) -> Iterator[tuple[np.ndarray, float]]:
+def sweeps_from_zero(rows: Rows, gamma: float, order: str) -> Iterator[tuple[np.ndarray, float]]:
     """Yield V and its largest change, sweep after sweep, "in_place" or with a "two_array"."""
-    rows = Rows.of(mdp)
+    V = np.zeros(len(rows.first) - 1)
     while True:
         V_old, V = V, V if order == "in_place" else np.empty_like(V)
         yield V, sweep(rows, gamma, V_old, V)

@@ -7,9 +7,9 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from rlcourse.model import FiniteMDP, graph
-from rlcourse.planning.linear import Solver, Work
+from rlcourse.planning.fast.linear import Solver
 from rlcourse.planning.rows import Rows
-from rlcourse.planning.solution import ROUNDING
+from rlcourse.planning.solution import ROUNDING, Work
 
 
 class NoValueError(ValueError):
@@ -31,9 +31,11 @@ class Chain(NamedTuple):
 
     def values(self, gamma: float) -> np.ndarray:
         """Solve V = r + gamma * P V. At gamma = 1 the chain must be sure to end."""
-        P, n = self.P, len(self.r)
-        rows = Rows.made(np.arange(n + 1), self.r, self.end, P.indptr, P.indices, P.data)
-        return np.add(*Solver(n, gamma, Work()).evaluate(rows, np.zeros(n))) if n else self.r
+        P, s = self.P, np.arange(len(self.r) + 1, dtype="u4")
+        entries = P.indptr[:-1], P.indptr[1:], P.indices, P.data
+        solver = Solver(rows := Rows.made(s, s[:-1], self.r, self.end, *entries), gamma, Work())
+        solver.take(rows, s[:-1])
+        return np.add(*solver.evaluate(np.zeros(len(self.r)))) if len(self.r) else self.r
 
     def until(self, states: np.ndarray) -> "Chain":
         """Return the chain that ends on entering one of the marked states."""

@@ -6,14 +6,13 @@ import numpy as np
 
 from rlcourse import _settings
 from rlcourse.model import FiniteMDP
-from rlcourse.planning import fast
-from rlcourse.planning.acceleration import EPS
-from rlcourse.planning.backups import sweeps_from
-from rlcourse.planning.improvement import best_rows, rounds_from
-from rlcourse.planning.induction import backward_induction
-from rlcourse.planning.linear import Work
-from rlcourse.planning.rows import Rows, advantages
-from rlcourse.planning.solution import Estimate, Solution, check_model, complete, reward_scale
+from rlcourse.planning.backups import sweeps_from_zero
+from rlcourse.planning.fast import search
+from rlcourse.planning.fast.induction import backward_induction
+from rlcourse.planning.improvement import rounds_from
+from rlcourse.planning.rounding import EPS
+from rlcourse.planning.rows import Rows, advantages, best_rows
+from rlcourse.planning.solution import Estimate, Solution, Work, check_model, complete, reward_scale
 from rlcourse.planning.undiscounted import Undiscounted
 
 ORDERS = ("fast", "in_place", "two_array")
@@ -48,12 +47,11 @@ def value_iteration(
         return _fast(mdp, gamma, threshold, Work())
 
     undiscounted = Undiscounted(mdp) if gamma == 1 else None
-    start = np.where(undiscounted.lost, -np.inf, 0) if undiscounted else np.zeros(mdp.n_states)
-    for n, (V, delta) in enumerate(islice(sweeps_from(mdp, gamma, start, order), MAX_SWEEPS), 1):
+    rows = undiscounted.safe_rows() if undiscounted else Rows.of(mdp)
+    for n, (V, delta) in enumerate(islice(sweeps_from_zero(rows, gamma, order), MAX_SWEEPS), 1):
         if delta < threshold and undiscounted:
             return undiscounted.solve(V, Work(n))
         if delta < threshold:
-            rows = Rows.of(mdp)
             return complete(mdp, rows, gamma, _after_sweep(rows, gamma, V, delta), Work(n))
     raise RuntimeError(
         f"The values did not converge in {MAX_SWEEPS:,} sweeps; the last changed one by {delta:g}. "
@@ -73,9 +71,9 @@ def policy_iteration(mdp: FiniteMDP, *, gamma: float) -> Solution:
         rows = Rows.of(mdp)
         greedy = best_rows(rows, rows.r)
         rounds = rounds_from(mdp, rows, gamma, greedy, np.zeros(mdp.n_states), work)
-        for V, A, _, optimal in islice(rounds, PATIENCE // (rows.size + len(rows.r) + 4000)):
-            if optimal:
-                return complete(mdp, rows, gamma, Estimate(V, A), work)
+        for done in islice(rounds, PATIENCE // (rows.size + len(rows.r) + 4000)):
+            if done.is_last:
+                return complete(mdp, rows, gamma, Estimate(done.V, done.A), work)
     return _fast(mdp, gamma, _threshold(mdp, gamma, None, None), work, exactly=True)
 
 
@@ -88,7 +86,7 @@ def sweep_values(mdp: FiniteMDP, *, gamma: float, sweeps: int, order: str) -> np
     if sweeps > MAX_SWEEPS or sweeps * mdp.n_states > 1e8:
         raise ValueError(f"{sweeps:,} sweeps of {mdp.n_states:,} states are too many to keep.")
     history = np.zeros((sweeps + 1, mdp.n_states))
-    for k, (V, _) in enumerate(islice(sweeps_from(mdp, gamma, history[0].copy(), order), sweeps)):
+    for k, (V, _) in enumerate(islice(sweeps_from_zero(Rows.of(mdp), gamma, order), sweeps)):
         history[k + 1] = V
     return history
 
@@ -116,7 +114,7 @@ def _fast(
     # Backward induction has only the digits of one array, which may be too few for tol.
     if exactly or threshold < np.max(found.rounding) < np.inf:
         rounds = rounds_from(mdp, rows, gamma, best_rows(rows, found.A), found.V, work)
-        found = next(Estimate(V, A) for V, A, _, optimal in rounds if optimal)
+        found = next(Estimate(done.V, done.A) for done in rounds if done.is_last)
     return complete(mdp, rows, gamma, found, work)
 
 
@@ -124,7 +122,7 @@ def _estimate(rows: Rows, gamma: float, threshold: float, work: Work) -> Estimat
     if backward_induction(rows, gamma, V := np.empty(len(rows.first) - 1)):
         work.sweeps += 2
         return _after_sweep(rows, gamma, V, 0.0)
-    return fast.solve(rows, gamma, threshold * gamma / (1 - gamma), work)
+    return search.solve(rows, gamma, threshold * gamma / (1 - gamma), work)
 
 
 def _after_sweep(rows: Rows, gamma: float, V: np.ndarray, delta: float) -> Estimate:

@@ -1,4 +1,4 @@
-"""A model as the plain arrays that compiled code can read, and ways to rearrange them."""
+"""A model as the plain arrays that compiled code can read, and one backup on them."""
 
 from typing import Any, NamedTuple
 
@@ -8,7 +8,6 @@ from rlcourse._compiled import inner_loop, jit, stoppable
 from rlcourse.model import FiniteMDP
 
 SHORT = 8  # entries, up to which a row is not worth vectorising
-LONG = 16  # entries, from which on a row is as quick to read wherever it lies
 Index: Any = np.uint64  # unsigned indices spare the loops a test for negative ones
 
 
@@ -19,38 +18,41 @@ class Rows(NamedTuple):
     """
 
     first: np.ndarray  # state s has the rows from first[s] up to first[s + 1]
+    source: np.ndarray  # [row]: its pair s * n_actions + a; in a copy, the row that was copied
     r: np.ndarray  # [row]
     end: np.ndarray  # [row]: the probability that the episode ends
     start: np.ndarray  # row i holds the entries from start[i] up to stop[i]
     stop: np.ndarray
     s_next: np.ndarray
-    p: np.ndarray
+    p: np.ndarray  # 0 where the episode ends
     size: int  # the entries in all rows
-    banded: bool = False  # whether each row lists consecutive states, as in a dense model
+    banded: bool  # whether each row lists consecutive states, as in a dense model
 
     @classmethod
-    def of(cls, mdp: FiniteMDP) -> "Rows":
+    def of(cls, mdp: FiniteMDP, usable: Any = None, may_rest: Any = None) -> "Rows":
+        """Take the usable pairs [s, a]. A state that may rest gets a last row, which just ends.
+
+        By default those are the allowed pairs and the terminal states.
+        """
         offsets, p, s_next, _, terminated = mdp.table
-        r, end, kept = mdp.expected_reward.ravel(), mdp.end_probability.ravel(), offered(mdp)
-        if kept.all():
-            first = np.arange(0, kept.size + 1, mdp.n_actions)
+        r, end = mdp.expected_reward.ravel(), mdp.end_probability.ravel()
+        if usable is None and mdp.allowed.all():
+            pairs = np.arange(len(offsets), dtype="u4")
+            columns = pairs[:: mdp.n_actions].copy(), pairs[:-1], r, end, offsets[:-1], offsets[1:]
         else:
-            pairs = np.flatnonzero(kept)
-            first = np.append(0, np.bincount(pairs // mdp.n_actions).cumsum())
-            r, end, offsets = r[pairs], end[pairs], np.append(offsets[pairs], offsets[-1:])
-        if mdp.terminal.any():
-            end = np.where(offsets[:-1] == offsets[1:], 1.0, end)
+            chosen = (mdp.allowed, mdp.terminal) if usable is None else (usable, may_rest)
+            columns = _selected(*map(read_only, chosen), r, end, offsets)
         if mdp.can_end.any():
-            offsets, s_next, p = _carrying_on(offsets, s_next, p, terminated)
-        return cls.made(first, r, end, offsets, s_next, p)
+            p = p * ~terminated
+        return cls.made(*columns, s_next, p)
 
     @classmethod
-    def made(cls, first: Any, r: Any, end: Any, offsets: Any, s_next: Any, p: Any) -> "Rows":
+    def made(cls, *columns: np.ndarray) -> "Rows":
         """Give every model the same types, so that each loop is compiled once."""
-        indices = (i.astype("i4", copy=False).view("u4") for i in (first, offsets, s_next))
-        first, offsets, s_next, r, end, p = map(_read_only, (*indices, r, end, p))
-        banded = len(p) > SHORT * len(r) and _is_banded(offsets, s_next)
-        return cls(first, r, end, offsets[:-1], offsets[1:], s_next, p, len(p), banded)
+        arrays: Any = [read_only(c if c.dtype == float else _unsigned(c)) for c in columns]
+        start, stop, s_next, p = arrays[4:]
+        banded = len(p) > SHORT * len(start) and _is_banded(start, stop, s_next)
+        return cls._make([*arrays, len(p), banded])
 
     @property
     def cost(self) -> int:
@@ -59,48 +61,21 @@ class Rows(NamedTuple):
 
     def paying(self, r: np.ndarray) -> "Rows":
         """Return the same moves with other rewards."""
-        return Rows(self.first, _read_only(r), *self[2:])
+        return Rows(self.first, self.source, read_only(r), *self[3:])
 
-    def under(self, policy: np.ndarray) -> "Rows":
-        """Return the policy's chain."""
-        first = np.arange(len(policy) + 1, dtype="u4")
-        if self.size <= LONG * len(self.r):
-            return self._copied(first, policy, first)
-        first, r, end, start, stop = map(_read_only, (first, *(a.take(policy) for a in self[1:5])))
-        size = int((stop - start).sum())
-        return Rows(first, r, end, start, stop, self.s_next, self.p, size, self.banded)
-
-    def renumbered(self, order: np.ndarray) -> tuple["Rows", np.ndarray]:
-        """Return the model whose state s is the old state order[s], and its rows' old numbers."""
-        first, old_rows = _rows_in_order(self.first, order)
-        return self._copied(first, old_rows, places_in(order)), old_rows
-
-    def _copied(self, first: np.ndarray, kept: np.ndarray, number: np.ndarray) -> "Rows":
-        copies = _side_by_side(self, kept, number)
-        first, r, end, offsets, s_next, p = map(_read_only, (first, *copies))
-        return Rows(first, r, end, offsets[:-1], offsets[1:], s_next, p, len(p))
+    def renumbered(self, order: np.ndarray) -> "Rows":
+        """Return the model whose state s is the old state order[s]."""
+        return Rows.made(*_renumbered(self, order))
 
 
-def offered(mdp: FiniteMDP) -> np.ndarray:
-    """Mark the pairs [s, a] that have a row. A terminal state has one, which ends at once."""
-    if not mdp.terminal.any():
-        return mdp.allowed
-    pairs = mdp.allowed.copy()
-    pairs[mdp.terminal, 0] = True
-    return pairs
-
-
-def places_in(order: np.ndarray) -> np.ndarray:
-    """Return where each state stands in an order of the states."""
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order))
-    return places
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
+def read_only(array: np.ndarray) -> np.ndarray:
     view = array.view()
     view.setflags(write=False)
     return view
+
+
+def _unsigned(indices: np.ndarray) -> np.ndarray:
+    return indices.view("u4") if indices.itemsize == 4 else indices.astype("u4")
 
 
 @inner_loop
@@ -112,18 +87,19 @@ def rows_of(rows: Rows, s: int) -> range:
 @inner_loop
 def expected_value(rows: Rows, i: int, V: np.ndarray, base: float = 0.0) -> float:
     """Return the sum over row i of p * (V[s_next] - base)."""
-    start, stop, total = rows.start[i], rows.stop[i], 0.0
+    start, total = Index(rows.start[i]), -0.0  # adding to -0.0 compiles to nothing
+    length = Index(rows.stop[i]) - start
     # One sum, written three ways: the compiler can unroll the first, and vectorise the second.
-    if stop - start <= SHORT:
+    if length <= SHORT:
         for k in range(Index(SHORT)):
-            if start + k >= stop:
+            if k >= length:
                 break
             total += rows.p[start + k] * (V[rows.s_next[start + k]] - base)
     elif rows.banded:
-        for k in range(Index(stop - start)):
+        for k in range(length):
             total += rows.p[start + k] * (V[rows.s_next[start] + k] - base)
     else:
-        for k in range(start, stop):
+        for k in range(start, start + length):
             total += rows.p[k] * (V[rows.s_next[k]] - base)
     return total
 
@@ -139,49 +115,65 @@ def advantages(rows: Rows, gamma: float, V: np.ndarray, level: float) -> np.ndar
     return A
 
 
-@stoppable
 @jit
-def _rows_in_order(first: np.ndarray, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    new_first, old_rows, m = np.zeros_like(first), np.empty(first[-1], np.uint32), 0
-    for s, old in enumerate(order):
-        for i in range(first[old], first[old + 1]):
-            old_rows[m], m = i, m + 1
-        new_first[s + 1] = m
-    return new_first, old_rows
+def best_rows(rows: Rows, values: np.ndarray) -> np.ndarray:
+    """Return the policy that takes each state's row of highest value."""
+    policy = rows.first[:-1].copy()
+    for s in range(len(policy)):
+        best, choice = -np.inf, Index(policy[s])
+        for i in rows_of(rows, s):
+            best, choice = max(best, values[i]), i if values[i] > best else choice
+        policy[s] = choice
+    return policy
 
 
 @stoppable
 @jit
-def _side_by_side(rows: Rows, kept: np.ndarray, number: np.ndarray) -> tuple[Any, ...]:
-    """Copy the kept rows, with each next state under its new number."""
-    r, end, offsets = np.empty(len(kept)), np.empty(len(kept)), np.empty(len(kept) + 1, np.uint32)
-    m = offsets[0] = Index(0)
-    for new, i in enumerate(kept):
-        m += rows.stop[i] - rows.start[i]
-        r[new], end[new], offsets[new + 1] = rows.r[i], rows.end[i], m
-    s_next, p, m = np.empty(m, np.uint32), np.empty(m), Index(0)
-    for i in kept:
+def _selected(usable: Any, may_rest: Any, r: Any, end: Any, offsets: Any) -> tuple[Any, ...]:
+    (n, n_actions), m = usable.shape, Index(0)
+    first, pairs = np.zeros(n + 1, np.uint32), np.empty(usable.size + n, np.uint32)
+    for s in range(n):
+        for a in range(n_actions):
+            pairs[m], m = s * n_actions + a, m + Index(usable[s, a])
+        pairs[m], m = s * n_actions, m + Index(may_rest[s])
+        first[s + 1] = m
+    rewards, ends, start, stop = np.empty(m), np.empty(m), np.empty(m, "i4"), np.empty(m, "i4")
+    for i in range(m):
+        pair = pairs[i]
+        rewards[i], ends[i] = r[pair], end[pair]
+        start[i], stop[i] = offsets[pair], offsets[pair + Index(1)]
+    for s in range(n):
+        if may_rest[s]:
+            last = first[s + 1] - 1
+            rewards[last], ends[last], stop[last] = 0, 1, start[last]
+    return first, pairs[:m], rewards, ends, start, stop
+
+
+@stoppable
+@jit
+def _renumbered(rows: Rows, order: np.ndarray) -> tuple[Any, ...]:
+    n, n_rows, j, m = len(order), len(rows.r), Index(0), Index(0)
+    first, number = np.empty(n + 1, np.uint32), np.empty(n, np.uint32)
+    source, offsets = np.empty(n_rows, np.uint32), np.empty(n_rows + 1, np.uint32)
+    r, end = np.empty(n_rows), np.empty(n_rows)
+    s_next, p = np.empty(rows.size, np.uint32), np.empty(rows.size)
+    for s in range(n):
+        number[order[s]], first[s] = s, j
+        for i in rows_of(rows, order[s]):
+            source[j], j = i, j + Index(1)
+    for j in range(Index(n_rows)):
+        i = source[j]
+        r[j], end[j], offsets[j] = rows.r[i], rows.end[i], m
         for k in range(rows.start[i], rows.stop[i]):
             s_next[m], p[m], m = number[rows.s_next[k]], rows.p[k], m + Index(1)
-    return r, end, offsets, s_next, p
-
-
-@stoppable
-@jit
-def _carrying_on(offsets: Any, s_next: Any, p: Any, terminated: Any) -> tuple[Any, ...]:
-    kept_offsets, m = np.zeros_like(offsets), Index(0)
-    kept_s_next, kept_p = np.empty_like(s_next), np.empty_like(p)
-    for i in range(len(offsets) - 1):
-        for k in range(Index(offsets[i]), Index(offsets[i + 1])):
-            kept_s_next[m], kept_p[m], m = s_next[k], p[k], m + Index(not terminated[k])
-        kept_offsets[i + 1] = m
-    return kept_offsets, kept_s_next[:m], kept_p[:m]
+    first[n], offsets[n_rows] = n_rows, m
+    return first, source, r, end, offsets[:-1], offsets[1:], s_next[:m], p[:m]
 
 
 @jit
-def _is_banded(offsets: np.ndarray, s_next: np.ndarray) -> bool:
-    for i in range(len(offsets) - 1):
-        row, gaps = s_next[offsets[i] : offsets[i + 1]], np.uint32(0)
+def _is_banded(start: np.ndarray, stop: np.ndarray, s_next: np.ndarray) -> bool:
+    for i in range(len(start)):
+        row, gaps = s_next[start[i] : stop[i]], np.uint32(0)
         for k in range(len(row)):
             gaps = np.uint32(gaps | np.uint32(row[k] - k) ^ row[0])
         if gaps:

@@ -7,8 +7,8 @@ import numpy as np
 
 from rlcourse._compiled import jit
 from rlcourse.model import FiniteMDP
-from rlcourse.planning.linear import TOO_LARGE, Work
-from rlcourse.planning.rows import Index, Rows, offered, rows_of
+from rlcourse.planning.rounding import TOO_LARGE, largest
+from rlcourse.planning.rows import Index, Rows, rows_of
 
 ROUNDING = 1e-11  # relative differences in value this small are floating-point noise
 
@@ -30,6 +30,14 @@ class Solution:
         return self.sweeps * len(self.V)
 
 
+@dataclass
+class Work:
+    """The passes made over all states, of any kind, and the exact evaluations among them."""
+
+    sweeps: int = 0
+    rounds: int = 0
+
+
 class Estimate(NamedTuple):
     """Values near V*, from which a solution can be completed."""
 
@@ -41,8 +49,7 @@ class Estimate(NamedTuple):
 
 def reward_scale(mdp: FiniteMDP) -> float:
     """Return 1, or less where all rewards are smaller, so that tolerances shrink with them."""
-    r = mdp.expected_reward
-    return min(float(max(r.max(), -r.min())), 1.0) or 1.0
+    return min(largest(mdp.expected_reward.ravel()), 1.0) or 1.0
 
 
 def noise(mdp: FiniteMDP, V: np.ndarray, gamma: float = 1.0) -> np.ndarray:
@@ -62,43 +69,29 @@ def complete(mdp: FiniteMDP, rows: Rows, gamma: float, found: Estimate, work: Wo
     # Tied actions can differ by twice V's error, but a wider net would let in bad actions.
     slack = min(2 * error, 1e-3 * (1 - gamma) * reward_scale(mdp)) + 4 * rounding
     slack, optimal = slack + noise(mdp, V, gamma), np.zeros(mdp.allowed.shape, bool)
-    if len(A) == optimal.size:  # fresh memory is slow, so Q takes A's place if it fits
-        Q, pairs = A.reshape(optimal.shape), np.empty(0, int)
-    else:
-        Q, pairs = np.full(optimal.shape, -np.inf), np.flatnonzero(offered(mdp))
-    policy = _by_action(rows, pairs, V, A, slack, Q.ravel(), optimal.ravel())
+    # Fresh memory is slow, so Q takes A's place if it fits.
+    Q = A.reshape(optimal.shape) if len(A) == optimal.size else np.full(optimal.shape, -np.inf)
+    policy = _by_action(rows, V, A, slack, Q.ravel(), optimal.ravel())
     terminal = np.flatnonzero(mdp.terminal)
     V[terminal], Q[terminal], optimal[terminal] = 0, 0, False
     return Solution(V, Q, policy, optimal, work.sweeps, work.rounds)
 
 
 @jit
-def _by_action(rows: Rows, pairs: Any, V: Any, A: Any, slack: Any, Q: Any, optimal: Any) -> Any:
+def _by_action(rows: Rows, V: Any, A: Any, slack: Any, Q: Any, optimal: Any) -> Any:
     """Fill in each row's pair of Q and `optimal`, and return the lowest best actions."""
     policy, n_actions = np.empty(len(V), np.int64), len(Q) // len(V)
     for s in range(len(V)):
-        top, lowest = -np.inf, Index(len(Q))
+        top, value, lowest = -np.inf, V[s], Index(len(Q))
         for i in rows_of(rows, s):
             top = max(top, A[i])
+        top -= slack[s]
         for i in rows_of(rows, s):
-            is_best, pair = A[i] >= top - slack[s], Index(pairs[i]) if len(pairs) else i
-            Q[pair], optimal[pair] = V[s] + A[i], is_best
+            is_best, pair = A[i] >= top, Index(rows.source[i])
+            Q[pair], optimal[pair] = value + A[i], is_best
             lowest = min(lowest, pair if is_best else lowest)
         policy[s] = np.int64(lowest) - s * n_actions
     return policy
-
-
-@jit
-def best_actions(allowed: np.ndarray, Q: np.ndarray, slack: np.ndarray) -> np.ndarray:
-    """Mark the allowed actions within `slack[s]` of each state's best."""
-    best = np.empty(Q.shape, np.bool_)
-    for s in range(len(Q)):
-        top = -np.inf
-        for a in range(Q.shape[1]):
-            top = max(top, Q[s, a])
-        for a in range(Q.shape[1]):
-            best[s, a] = allowed[s, a] & (Q[s, a] >= top - slack[s])
-    return best
 
 
 def check_model(mdp: FiniteMDP) -> None:

@@ -11,9 +11,9 @@ from rlcourse.model import FiniteMDP
 from rlcourse.planning import chains, structure
 from rlcourse.planning.backups import q_from_v
 from rlcourse.planning.improvement import rounds_from
-from rlcourse.planning.linear import Work
-from rlcourse.planning.rows import Rows, offered
-from rlcourse.planning.solution import Solution, best_actions, noise
+from rlcourse.planning.rounding import TOO_LONG
+from rlcourse.planning.rows import Rows
+from rlcourse.planning.solution import Solution, Work, noise
 
 REST = -1  # in a policy: collect nothing from here on
 
@@ -33,14 +33,17 @@ class Undiscounted:
         self._refuse_cancelling(self.lost)
         chains.refuse_lost_start(mdp, self.lost, "whatever the agent does, it")
 
+    def safe_rows(self) -> Rows:
+        """Return the rows that keep clear of the lost states, which only rest."""
+        return Rows.of(self.mdp, self.safe, self.mdp.terminal | self.lost)
+
     def solve(self, V_guess: np.ndarray, work: Work) -> Solution:
         """Return the exact solution. A good guess only saves rounds."""
         mdp, first_policy = self.mdp, self._finishing_policy(V_guess)
-        V, sure = _improve(mdp, first_policy, self.safe, self.may_rest | self.lost, work)
+        V, sure, optimal = _improve(mdp, first_policy, self.safe, self.may_rest | self.lost, work)
         V[self.lost] = -np.inf
         self._refuse_cancelling(-noise(mdp, V) > V)
         Q = q_from_v(mdp, V, gamma=1)
-        optimal = best_actions(mdp.allowed, Q, noise(mdp, V))
 
         # A best action may only mark time, as walking into a wall does when steps are free.
         lowest = optimal.argmax(axis=1)
@@ -54,7 +57,7 @@ class Undiscounted:
         """Return a policy that is sure to end or rest, and is greedy for V wherever it can be."""
         mdp = self.mdp
         Q = np.where(self.safe, q_from_v(mdp, V, gamma=1), -np.inf)
-        greedy = best_actions(mdp.allowed, Q, noise(mdp, V)) & self.safe
+        greedy = _best_actions(mdp, Q, noise(mdp, V)) & self.safe
         done = self.lost | (self.may_rest & (Q.max(axis=1) <= 0))
         stuck = np.isinf(structure.steps_to_finish(mdp, greedy, done))
         done |= stuck & self.may_rest
@@ -73,26 +76,34 @@ def chain_of(mdp: FiniteMDP, policy: np.ndarray) -> chains.Chain:
     return chains.Chain.of(mdp, (policy[:, np.newaxis] == np.arange(mdp.n_actions)) & mdp.allowed)
 
 
+def _best_actions(mdp: FiniteMDP, Q: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    return mdp.allowed & ((Q.max(axis=1) - slack)[:, np.newaxis] <= Q)
+
+
 def _improve(
     mdp: FiniteMDP, policy: np.ndarray, usable: np.ndarray, may_rest: np.ndarray, work: Work
-) -> tuple[np.ndarray, np.ndarray]:
-    """Run policy iteration from a policy that is sure to end, with resting as one more action."""
-    rows, pairs = Rows.of(mdp), np.column_stack([offered(mdp), np.ones(mdp.n_states, bool)])
-    r = np.where(usable[pairs[:, :-1]], rows.r, -np.inf)
-    last = rows.first[1:].astype(int)  # the row for resting goes after each state's others
-    r, end = np.insert(r, last, np.where(may_rest, 0, -np.inf)), np.insert(rows.end, last, 1)
-    offsets = np.append(0, np.insert(rows.stop, last, rows.stop[last - 1]))
-    first = rows.first + np.arange(mdp.n_states + 1)
-    rows = Rows.made(first, r, end, offsets, rows.s_next, rows.p)
-    actions = np.append(np.arange(mdp.n_actions), REST)[pairs.nonzero()[1]]
-    chosen = (pairs.cumsum() - 1).reshape(pairs.shape)[np.arange(mdp.n_states), policy].astype("u4")
-    for V, _, better, optimal in rounds_from(mdp, rows, 1.0, chosen, np.zeros(len(chosen)), work):
-        if optimal:
-            return V, actions[better]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Run policy iteration from a policy that is sure to end, with resting as one more action.
+
+    Return V, a policy that collects it, and the best actions.
+    """
+    rows, states = Rows.of(mdp, usable, may_rest), np.arange(mdp.n_states)
+    last, actions = rows.first[1:] - 1, rows.source.astype(int) % mdp.n_actions
+    actions[last[may_rest]] = REST
+    chosen = rows.first[:-1] + usable.cumsum(axis=1)[states, policy] - 1
+    chosen = np.where(policy == REST, last, chosen).astype("u4")
+    for done in rounds_from(mdp, rows, 1.0, chosen, np.zeros(len(chosen)), work):
+        if done.is_last:
+            A = np.full(usable.shape, -np.inf)
+            A[usable] = done.A[actions != REST]
+            return done.V, actions[done.policy], _best_actions(mdp, A, done.slack)
         # An improvement gives up a sure end only for a loop that gains on every lap.
-        if (loop := chain_of(mdp, actions[better]).recurrent_classes()).max() >= 0:
+        if (loop := (chain := chain_of(mdp, actions[done.policy])).recurrent_classes()).max() >= 0:
             break
-    raise chains.endless_gain(mdp, int(loop.argmax()))
+    if done.is_exact:
+        raise chains.endless_gain(mdp, int(loop.argmax()))
+    chains.total_reward(mdp, chain)  # raises if the loop does gain
+    raise OverflowError(TOO_LONG)
 
 
 def _cancelling_states(mdp: FiniteMDP) -> np.ndarray:
@@ -104,7 +115,7 @@ def _cancelling_states(mdp: FiniteMDP) -> np.ndarray:
         raise chains.endless_gain(mdp, np.argwhere(gaining)[0, 0])
     # Let the agent stop wherever it likes. A loop that cancels is then made of best actions.
     loops, anywhere = structure.repeatable(mdp, mdp.allowed), np.ones(mdp.n_states, dtype=bool)
-    V, _ = _improve(mdp, np.full(mdp.n_states, REST), loops, anywhere, Work())
+    V, _, _ = _improve(mdp, np.full(mdp.n_states, REST), loops, anywhere, Work())
     even = loops & (q_from_v(mdp, V, gamma=1) >= (V - noise(mdp, V))[:, np.newaxis])
     even = structure.repeatable(mdp, even)
     paying = (even & (r != 0)).any(axis=1)

@@ -10,11 +10,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
-from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks import applications, case_studies, catalogue, families
 from rlcourse import FiniteMDP, planning, worlds
-from rlcourse.planning import elimination, fast, linear
+from rlcourse.planning.fast import elimination, linear, search
 
 QUICK = [planning.value_iteration, planning.policy_iteration]
 both = pytest.mark.parametrize("plan", QUICK)
@@ -137,7 +136,7 @@ def test_a_model_with_no_way_back_takes_one_backup_of_each_state(gamma):
 
 
 def test_with_many_actions_a_slow_policy_is_solved_and_not_swept(monkeypatch):
-    monkeypatch.setattr(fast.Search, "renumber", lambda _: pytest.fail("The rounds were slow."))
+    monkeypatch.setattr(search.Search, "renumber", lambda _: pytest.fail("The rounds were slow."))
     best = planning.value_iteration(families.inventory(500), gamma=0.9995)
     assert best.sweeps < 200 and best.rounds == 0
 
@@ -156,19 +155,6 @@ def test_elimination_keeps_within_its_memory(monkeypatch):
     pi = np.full(mdp.allowed.shape, 0.25)
     assert_allclose(planning.evaluate_policy(mdp, pi, gamma=1), direct(mdp, pi, 1), rtol=1e-9)
     assert max(sizes) <= 5 * mdp.n_states + 20_000
-
-
-def test_iteration_never_waits_for_another_core(monkeypatch):
-    threads, bicgstab = set(), linear.bicgstab
-
-    def watched(*args, **kwargs):
-        threads.update(p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas")
-        return bicgstab(*args, **kwargs)
-
-    monkeypatch.setattr(linear, "bicgstab", watched)
-    with threadpool_limits(2):
-        planning.evaluate_policy(families.grid(10_000), np.full((10_000, 4), 0.25), gamma=1)
-        assert threads == {1} and max(p["num_threads"] for p in threadpool_info()) == 2
 
 
 def test_an_interrupt_leaves_nothing_running(press_stop):

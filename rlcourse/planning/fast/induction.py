@@ -22,7 +22,7 @@ def backward_induction(rows: Rows, gamma: float, V: np.ndarray) -> bool:
         while depth:
             s = path[depth - 1]
             status[s], k, stop = WAITING, entry[s], rows.stop[rows.first[s + 1] - 1]
-            while k < stop and (status[rows.s_next[k]] == DONE or rows.s_next[k] == s):
+            while k < stop and (status[rows.s_next[k]] == DONE or not _leaves(rows, k, s)):
                 k += np.uint32(1)
             if k == stop:
                 V[s], status[s], depth = _best_value(rows, gamma, V, s), DONE, depth - 1
@@ -34,13 +34,18 @@ def backward_induction(rows: Rows, gamma: float, V: np.ndarray) -> bool:
 
 
 @compilable
+def _leaves(rows: Rows, k: int, s: int) -> bool:
+    return rows.s_next[k] != s and rows.p[k] > 0
+
+
+@compilable
 def _best_value(rows: Rows, gamma: float, V: np.ndarray, s: int) -> float:
     """An action that may stay in s is repeated until it leaves: a geometric series."""
     best = -np.inf
     for i in rows_of(rows, s):
         onward, leaving = 0.0, rows.end[i]
         for k in range(rows.start[i], rows.stop[i]):
-            if rows.s_next[k] != s:
+            if _leaves(rows, k, s):
                 onward, leaving = onward + rows.p[k] * V[rows.s_next[k]], leaving + rows.p[k]
         best = max(best, (rows.r[i] + gamma * onward) / (1 - gamma + gamma * leaving))
     return best

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlcourse._compiled import heed_stop_button, inner_loop, jit, stoppable
-from rlcourse.planning.orders import inward
+from rlcourse.planning.fast.orders import inward
 from rlcourse.planning.rows import Rows
 
 MAX_FILL = 30_000_000  # entries beyond the model's own, which take 360 MB
@@ -28,22 +28,22 @@ class Factors(NamedTuple):
 
 def eliminate(chain: Rows, gamma: float, drop: float, effort: int) -> Factors | None:
     """Try it exactly, or else leaving out paths less likely than `drop`."""
-    chain, _ = chain.renumbered(order := inward(chain))
-    capacity = min(effort // 8, chain.size + MAX_FILL)
+    chain = chain.renumbered(order := inward(chain))
+    capacity = min(effort // 4, chain.size + MAX_FILL)
     for least in (0.0, drop):
-        if arrays := _factorise(chain, gamma, least, effort // 4, capacity):
+        if arrays := _factorise(chain, gamma, least, effort // 2, capacity):
             return Factors(order, arrays, len(arrays[2]), least == 0)
     return None
 
 
 @jit
-def reach(chain: Rows) -> int:
-    """Return the longest move, in state numbers. Elimination costs about its square per state."""
+def is_narrow(chain: Rows) -> bool:
+    """Say whether elimination is cheap. Per state it costs about the square of the longest move."""
     longest = 0
     for s in range(len(chain.r)):
         for k in range(chain.start[s], chain.stop[s]):
-            longest = max(longest, abs(int(chain.s_next[k]) - s))
-    return longest
+            longest = max(longest, abs(int(chain.s_next[k]) - s) if chain.p[k] else 0)
+    return longest**2 * len(chain.r) < 50 * chain.size
 
 
 @stoppable
@@ -66,7 +66,7 @@ def _factorise(chain: Rows, gamma: float, drop: float, effort: int, capacity: in
         met[s], row[s], middle[s] = s, 0.0, m
         for k in range(chain.start[s], chain.stop[s]):
             j = chain.s_next[k]
-            if met[j] != s:
+            if met[j] != s and chain.p[k]:
                 met[j], row[j] = s, 0.0
                 size = _push(heap, size, j)
             row[j] += gamma * chain.p[k]

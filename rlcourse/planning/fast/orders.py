@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rlcourse._compiled import jit, stoppable
-from rlcourse.planning.rows import Index, Rows, rows_of
+from rlcourse.planning.rows import Index, Rows, advantages, best_rows, rows_of
 
 HUB = 10  # times the usual number of neighbours
 
@@ -13,6 +13,12 @@ HUB = 10  # times the usual number of neighbours
 def outward(rows: Rows, sources: np.ndarray) -> np.ndarray:
     """List the marked states, then those one step before them, and so on; then the rest alike."""
     return _breadth_first(*_predecessors(rows), sources)
+
+
+def heading(rows: Rows) -> np.ndarray:
+    """Return the policy that makes for the lowest state numbers."""
+    nearness, unpaid = np.arange(len(rows.first) - 1, 0, -1.0), np.zeros(len(rows.r))
+    return best_rows(rows, advantages(rows.paying(unpaid), 1.0, nearness, 0.0))
 
 
 def inward(chain: Rows) -> np.ndarray:
@@ -32,15 +38,16 @@ def _predecessors(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     offsets = np.zeros(n_states + 2, np.uint32)
     for i in range(len(rows.r)):
         for k in range(rows.start[i], rows.stop[i]):
-            offsets[rows.s_next[k] + Index(2)] += 1
+            offsets[rows.s_next[k] + Index(2)] += rows.p[k] > 0
     for s in range(n_states + 1):
         offsets[s + 1] += offsets[s]
     states = np.empty(offsets[-1], np.uint32)
     for s in range(n_states):
         for i in rows_of(rows, s):
             for k in range(rows.start[i], rows.stop[i]):
-                states[offsets[rows.s_next[k] + Index(1)]] = s
-                offsets[rows.s_next[k] + Index(1)] += 1
+                if rows.p[k]:
+                    states[offsets[rows.s_next[k] + Index(1)]] = s
+                    offsets[rows.s_next[k] + Index(1)] += 1
     return offsets, states
 
 

@@ -1,0 +1,18 @@
+"""The limits of floating point."""
+
+import numpy as np
+
+from rlcourse._compiled import jit
+
+EPS = float(np.finfo(float).eps)
+TOO_LARGE = "The values are too large for floating point. Scale the rewards down."
+TOO_LONG = "Episodes last so long that rounding hides which action is best. Use a smaller gamma."
+
+
+@jit
+def largest(x: np.ndarray) -> float:
+    """Return the largest size of a number in x, or NaN if one is NaN."""
+    bits, top = x.view(np.int64), np.zeros(1, np.int64)
+    for i in range(len(bits)):  # less the sign, the bits are in the same order, and vectorise
+        top[0] = max(top[0], bits[i] & (2**63 - 1))
+    return top.view(np.float64)[0]
