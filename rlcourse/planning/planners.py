@@ -119,7 +119,7 @@ def _fast(
 
 
 def _estimate(rows: Rows, gamma: float, threshold: float, work: Work) -> Estimate:
-    if backward_induction(rows, gamma, V := np.empty(len(rows.first) - 1)):
+    if backward_induction(rows, gamma, V := np.zeros(len(rows.first) - 1)):
         work.sweeps += 2
         return _after_sweep(rows, gamma, V, 0.0)
     return search.solve(rows, gamma, threshold * gamma / (1 - gamma), work)

@@ -11,9 +11,11 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from benchmarks import applications, case_studies, catalogue, families
+from benchmarks import applications, case_studies, catalogue, families, games, operations
 from rlcourse import FiniteMDP, planning, worlds
 from rlcourse.planning.fast import elimination, linear, search
+from rlcourse.planning.rows import Rows
+from rlcourse.planning.solution import Work
 
 QUICK = [planning.value_iteration, planning.policy_iteration]
 both = pytest.mark.parametrize("plan", QUICK)
@@ -39,9 +41,10 @@ def test_every_family(family, gamma):
         best = plan(mdp, gamma=gamma)
         Q = planning.q_from_v(mdp, V, gamma=gamma)
         rounding = 1e-15 * np.abs(V).max() / (1 - gamma)  # the direct solver's
-        assert_allclose(best.V, V, rtol=0, atol=1e-9 + rounding)
-        assert_allclose(best.Q, Q, rtol=0, atol=1e-9 + rounding)
-        assert (Q.max(axis=1) - V).max() <= 1e-10 + rounding  # so V is V*
+        ties = 1e-11 * np.abs(V).max()  # the most that always taking a tied action may lose
+        assert_allclose(best.V, V, rtol=0, atol=max(1e-9, ties) + rounding)
+        assert_allclose(best.Q, Q, rtol=0, atol=max(1e-9, ties) + rounding)
+        assert (Q.max(axis=1) - V).max() <= max(1e-10, ties * (1 - gamma)) + rounding  # so V is V*
         assert_allclose(
             direct(mdp, np.eye(mdp.n_actions)[best.policy], gamma), V, rtol=1e-8, atol=1e-7
         )
@@ -69,6 +72,9 @@ def corridor(n):
         (lambda: case_studies.congestion(20_000), 0.9999),
         (lambda: families.grid(20_000), 0.999999),
         (lambda: applications.small_world(10_000), 0.999999),
+        (lambda: games.river_swim(4500), 0.99999),
+        (lambda: games.river_swim(50_000), 0.9999),
+        (lambda: operations.ferry(1080), 0.99999),
     ],
 )
 def test_no_shape_takes_thousands_of_sweeps(plan, build, gamma):
@@ -213,16 +219,41 @@ def test_the_unit_of_reward_does_not_matter(family, unit):
         assert found.sweeps < 1000
 
 
-def test_a_policy_that_all_but_never_ends_keeps_its_digits():
+@pytest.mark.parametrize("n", [14, 24])
+def test_a_policy_that_all_but_never_ends_keeps_its_digits(n):
     rng = np.random.default_rng(0)
-    for _ in range(20):
-        # Sixty-fourths add up exactly. The end lies 14 unlikely steps away.
-        P = np.zeros((15, 1, 15))
-        for s in range(14):
+    for _ in range(10):
+        # Sixty-fourths add up exactly. The end lies n unlikely steps away.
+        P = np.zeros((n + 1, 1, n + 1))
+        for s in range(n):
             P[s, 0, : s + 1], P[s, 0, s + 1] = rng.multinomial(63, np.ones(s + 1) / (s + 1)), 1
-        P[14, 0, 14], r = 64, -rng.random((15, 1))
-        mdp = FiniteMDP.from_arrays(P / 64, r, terminal=[14])
-        V = np.array(in_fractions(P[:14, 0, :14] / 64, r[:14, 0], 1), dtype=float)
+        P[n, 0, n], r = 64, -rng.random((n + 1, 1))
+        mdp = FiniteMDP.from_arrays(P / 64, r, terminal=[n])
+        V = np.array(in_fractions(P[:n, 0, :n] / 64, r[:n, 0], 1), dtype=float)
         assert V.max() < -1e18
-        found = planning.evaluate_policy(mdp, np.zeros(15, int), gamma=1)
-        assert_allclose(found[:14], V, rtol=1e-12)
+        found = planning.evaluate_policy(mdp, np.zeros(n + 1, int), gamma=1)
+        assert_allclose(found[:n], V, rtol=1e-12)
+        assert_allclose(planning.value_iteration(mdp, gamma=1).V[:n], V, rtol=1e-12)
+
+
+def test_a_tiny_chance_of_a_huge_reward_counts():
+    P, r = np.full((40, 2, 40), 1 / 39), np.zeros((40, 2))
+    P[:, :, -1], P[-1], r[-1], r[:-1, 0] = [0, 1e-25], np.eye(40)[-1], 1e30, 1
+    mdp = FiniteMDP.from_arrays(P, r)
+    for plan in QUICK:
+        best = plan(mdp, gamma=0.5)
+        assert best.policy[0] == 1 and best.V[0] == pytest.approx(2e5, rel=1e-5)
+
+
+def test_where_an_ended_episode_lands_makes_no_cycle():
+    P = [[[(0.5, s + 1, 1, False), (0.5, 0, 0, True)]] for s in range(50)] + [[[]]]
+    best = planning.value_iteration(FiniteMDP.from_transitions(P), gamma=0.9)
+    assert best.sweeps == 2 and best.V[0] == pytest.approx(0.5 / (1 - 0.45))
+
+
+def test_a_guess_is_dropped_where_a_policy_collects_nothing():
+    table = families.random_sparse(5000).table
+    rows = Rows.of(FiniteMDP(table._replace(reward=0 * table.reward), 5000, 4))
+    (solver := linear.Solver(rows, 0.99, work := Work())).take(rows, rows.first[:-1])
+    V, last_digits = solver.evaluate(np.random.default_rng(0).normal(size=5000))
+    assert not V.any() and not last_digits.any() and work.sweeps < 20

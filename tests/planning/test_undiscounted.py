@@ -82,3 +82,41 @@ def test_a_cancelling_loop_matters_only_if_it_beats_leaving(plan):
 def test_a_fair_bet_is_free_despite_rounding(plan):
     bet = [(1 / 3, 0, 0.1, False), (1 / 3, 0, 0.2, False), (1 / 3, 0, -0.3, False)]
     assert plan(FiniteMDP.from_transitions([[bet]]), gamma=1).V.tolist() == [0]
+
+
+def uphill(rng, n):
+    """Climb a ladder that mostly slips, with three ways to try each rung, which all but tie."""
+    up, down = rng.integers(8, 16, (2, n, 1)) + rng.integers(2, size=(2, n, 3)) * rng.integers(2)
+    down, r = down + 24, rng.choice([-1, 1]) * (1 + rng.random((n, 3)) * rng.choice([1, 1e-5]))
+    P = np.zeros((n + 1, 3, n + 1))
+    for s in range(n):
+        P[s, :, s + 1], P[s, :, s] = up[s], 64 - up[s] - down[s]
+        P[s, :, max(s - 1, 0)] += down[s]
+    P[n, :, n] = 64
+    return FiniteMDP.from_arrays(P / 64, np.vstack([r, r[:1]]), terminal=[n]), up, down, r
+
+
+@pytest.mark.parametrize("quick", [planning.value_iteration, planning.policy_iteration])
+@pytest.mark.parametrize("n", [8, 16, 25])
+def test_small_gains_count_in_episodes_of_up_to_trillions_of_steps(quick, n):
+    rng = np.random.default_rng(n)
+    for _ in range(10):
+        mdp, up, down, r = uphill(rng, n)
+        # Every rung must be climbed, so the best total for each follows from the one below.
+        rungs = [0.0]
+        for s in range(n):
+            rungs.append(((64 * r[s] + down[s] * rungs[-1]) / up[s]).max())
+        V, best = np.cumsum(rungs[:0:-1])[::-1], quick(mdp, gamma=1)
+        assert_allclose(best.V[:n], V, rtol=1e-9)
+        assert_allclose(planning.evaluate_policy(mdp, best, gamma=1)[:n], V, rtol=1e-9)
+
+
+def test_episodes_too_long_to_compare_actions_in_are_refused():
+    mdp, *_ = uphill(np.random.default_rng(0), 80)
+    with pytest.raises(OverflowError, match="Use a smaller gamma"):
+        planning.value_iteration(mdp, gamma=1)
+
+
+def test_an_episode_may_end_in_a_state_that_would_be_lost(plan):
+    mdp = FiniteMDP.from_transitions([[[(1, 1, 3, True)]], [[(1, 1, -1, False)]]], start=0)
+    assert plan(mdp, gamma=1).V.tolist() == [3, -np.inf]

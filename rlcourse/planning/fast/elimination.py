@@ -29,9 +29,9 @@ class Factors(NamedTuple):
 def eliminate(chain: Rows, gamma: float, drop: float, effort: int) -> Factors | None:
     """Try it exactly, or else leaving out paths less likely than `drop`."""
     chain = chain.renumbered(order := inward(chain))
-    capacity = min(effort // 4, chain.size + MAX_FILL)
-    for least in (0.0, drop):
-        if arrays := _factorise(chain, gamma, least, effort // 2, capacity):
+    for least, limit in ((0.0, effort), (drop, effort // 2)):
+        capacity = min(limit // 2, chain.size + MAX_FILL)
+        if arrays := _factorise(chain, gamma, least, limit, capacity):
             return Factors(order, arrays, len(arrays[2]), least == 0)
     return None
 
@@ -55,6 +55,8 @@ def _factorise(chain: Rows, gamma: float, drop: float, effort: int, capacity: in
     `drop` are left out. Only sums of positive numbers occur, so no digits cancel.
     """
     n = len(chain.r)
+    # Effort is paid out state by state, after an advance, so that a hopeless try ends early.
+    effort, wage = effort // 8, effort // max(n, 1)
     # A state's entries: from `start`, the steps that were replaced; from `middle`, its new row.
     start, middle = np.zeros(n + 1, np.uint32), np.empty(n, np.uint32)
     to, p, m = np.empty(capacity, np.uint32), np.empty(capacity), 0
@@ -70,7 +72,7 @@ def _factorise(chain: Rows, gamma: float, drop: float, effort: int, capacity: in
                 met[j], row[j] = s, 0.0
                 size = _push(heap, size, j)
             row[j] += gamma * chain.p[k]
-        least = drop / (size + 1)
+        least, effort = drop / (size + 1), effort + wage
         while size:
             if effort < 0 or m == capacity:
                 return None

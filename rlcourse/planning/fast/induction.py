@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from rlcourse._compiled import compilable, jit
-from rlcourse.planning.rows import Rows, rows_of
+from rlcourse._compiled import inner_loop, jit
+from rlcourse.planning.rows import Index, Rows, rows_of
 
 NEW, WAITING, DONE = 0, 1, 2
 
 
 @jit
 def backward_induction(rows: Rows, gamma: float, V: np.ndarray) -> bool:
-    """Back up each state into V, after all that it leads to. Say whether that could be done.
+    """Back up each state into V, all 0 so far, after those that it leads to. Say if that worked.
 
     The search is depth first, and gives up at the first cycle, which most models show at once.
     """
@@ -21,31 +21,27 @@ def backward_induction(rows: Rows, gamma: float, V: np.ndarray) -> bool:
         path[0], depth = first, int(status[first] == NEW)
         while depth:
             s = path[depth - 1]
-            status[s], k, stop = WAITING, entry[s], rows.stop[rows.first[s + 1] - 1]
-            while k < stop and (status[rows.s_next[k]] == DONE or not _leaves(rows, k, s)):
-                k += np.uint32(1)
+            status[s] = DONE  # for now, since staying is no cycle
+            k, stop = Index(entry[s]), Index(rows.stop[rows.first[s + 1] - 1])
+            while k < stop and (status[rows.s_next[k]] == DONE or rows.p[k] == 0):
+                k += Index(1)
             if k == stop:
-                V[s], status[s], depth = _best_value(rows, gamma, V, s), DONE, depth - 1
+                V[s], depth = _best_value(rows, gamma, V, s), depth - 1
             elif status[rows.s_next[k]] == WAITING:
                 return False
             else:
-                entry[s], path[depth], depth = k, rows.s_next[k], depth + 1
+                status[s], entry[s], path[depth], depth = WAITING, k, rows.s_next[k], depth + 1
     return True
 
 
-@compilable
-def _leaves(rows: Rows, k: int, s: int) -> bool:
-    return rows.s_next[k] != s and rows.p[k] > 0
-
-
-@compilable
+@inner_loop
 def _best_value(rows: Rows, gamma: float, V: np.ndarray, s: int) -> float:
     """An action that may stay in s is repeated until it leaves: a geometric series."""
-    best = -np.inf
+    best, ending = -np.inf, 1 - gamma
     for i in rows_of(rows, s):
         onward, leaving = 0.0, rows.end[i]
         for k in range(rows.start[i], rows.stop[i]):
-            if _leaves(rows, k, s):
-                onward, leaving = onward + rows.p[k] * V[rows.s_next[k]], leaving + rows.p[k]
-        best = max(best, (rows.r[i] + gamma * onward) / (1 - gamma + gamma * leaving))
+            onward += rows.p[k] * V[rows.s_next[k]]
+            leaving += rows.p[k] * (rows.s_next[k] != s)
+        best = max(best, (rows.r[i] + gamma * onward) / (ending + gamma * leaving))
     return best
