@@ -12,7 +12,7 @@ from rlcourse.planning.rounding import EPS, TOO_LONG, largest
 from rlcourse.planning.rows import Rows, advantages, best_rows
 from rlcourse.planning.solution import Work, noise
 
-MAX_GUESSES = 50
+MAX_GUESSES = 50  # rounds that may pass among policies whose episodes all but never end
 
 
 class Round(NamedTuple):
@@ -35,21 +35,22 @@ def rounds_from(
         V, last_digits = solver.evaluate(V)
         A = advantages(rows.paying(advantages(rows, gamma, V, 0.0)), gamma, last_digits, 0.0)
         work.sweeps, work.rounds = work.sweeps + 2, work.rounds + 1
-        is_exact = len(A) == len(V) or EPS * largest(V) <= 2 * largest(solver.chain.r)
+        reward, no_choice = largest(solver.chain.r), len(A) == len(V)
+        is_exact = no_choice or EPS * largest(V) <= 2 * reward
         if (guesses := guesses + (not is_exact)) > MAX_GUESSES:
             raise OverflowError(TOO_LONG)
         tried = tried | {hash(policy.tobytes())} if is_exact else set()
         # Only a real gain changes the action; swapping tied actions could go on for ever.
-        slack = noise(mdp, V if gamma < 1 else _at_stake(solver.chain, V), gamma)
+        slack = noise(mdp, V if gamma < 1 else _at_stake(solver.chain, V, reward / 100), gamma)
         best = best_rows(rows, A)
         policy = np.where(A[best] - A[policy] > slack + EPS**2 * largest(V), best, policy)
         yield Round(V + last_digits, A, slack, policy, hash(policy.tobytes()) in tried, is_exact)
 
 
 @jit
-def _at_stake(chain: Rows, V: np.ndarray) -> np.ndarray:
+def _at_stake(chain: Rows, V: np.ndarray, least: float) -> np.ndarray:
     """Return how much of V one step puts at stake. In a long episode that is a tiny share."""
-    stakes = np.full(len(V), largest(chain.r) / 100)
+    stakes = np.full(len(V), least)
     for s in range(len(V)):
         stakes[s] += abs(chain.r[s]) + chain.end[s] * abs(V[s])
         for k in range(chain.start[s], chain.stop[s]):

@@ -1,4 +1,4 @@
-"""A model as the plain arrays that compiled code can read, and one backup on them."""
+"""A model as the plain arrays that compiled code can read, and the sums over their rows."""
 
 from typing import Any, NamedTuple
 

@@ -161,6 +161,7 @@ class Solver:
 
 
 def median(x: np.ndarray) -> float:
+    """NumPy's own takes longer than a sweep of a small model."""
     return np.partition(x, len(x) // 2)[len(x) // 2]
 
 
