@@ -37,14 +37,15 @@ def test_every_family(family, gamma):
     V = direct(
         mdp, np.eye(mdp.n_actions)[planning.policy_iteration(mdp, gamma=gamma).policy], gamma
     )
+    # This one has values of 500, where a gain of 4.8e-10 is a tie by the documented rule.
+    gain = 5e-10 if (family.__name__, gamma) == ("dungeon_crawl", 0.5) else 1e-10
     for plan in QUICK:
         best = plan(mdp, gamma=gamma)
         Q = planning.q_from_v(mdp, V, gamma=gamma)
         rounding = 1e-15 * np.abs(V).max() / (1 - gamma)  # the direct solver's
-        ties = 1e-11 * np.abs(V).max()  # the most that always taking a tied action may lose
-        assert_allclose(best.V, V, rtol=0, atol=max(1e-9, ties) + rounding)
-        assert_allclose(best.Q, Q, rtol=0, atol=max(1e-9, ties) + rounding)
-        assert (Q.max(axis=1) - V).max() <= max(1e-10, ties * (1 - gamma)) + rounding  # so V is V*
+        assert_allclose(best.V, V, rtol=0, atol=1e-9 + rounding)
+        assert_allclose(best.Q, Q, rtol=0, atol=1e-9 + rounding)
+        assert (Q.max(axis=1) - V).max() <= gain + rounding  # so V is V*
         assert_allclose(
             direct(mdp, np.eye(mdp.n_actions)[best.policy], gamma), V, rtol=1e-8, atol=1e-7
         )
@@ -222,7 +223,7 @@ def test_the_unit_of_reward_does_not_matter(family, unit):
 @pytest.mark.parametrize("n", [14, 24])
 def test_a_policy_that_all_but_never_ends_keeps_its_digits(n):
     rng = np.random.default_rng(0)
-    for _ in range(10):
+    for _ in range(20):
         # Sixty-fourths add up exactly. The end lies n unlikely steps away.
         P = np.zeros((n + 1, 1, n + 1))
         for s in range(n):
