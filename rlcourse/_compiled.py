@@ -4,6 +4,7 @@ import functools
 import inspect
 import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -15,14 +16,13 @@ T = TypeVar("T")
 
 # Code that creates no array needs no reference counts, which would cost most of the time.
 INLINED: Any = {"_nrt": False, "forceinline": True}
-_inner_loops: dict[Any, int] = {}  # a checksum of each one's source
+_checksums: dict[str, int] = {}  # of each module with compiled code, and of those that it imports
 
 
 def jit(function: Callable[..., T]) -> Callable[..., T]:
     """Compile on the first call, and keep the machine code on disk for the next process."""
     # Numba notices edits to the function's own file, but not to the loops that it takes in.
-    taken_in = [f for f in _inner_loops if function.__globals__.get(f.__name__) is f]
-    function.__qualname__ += "".join(f"_{_inner_loops[f]:x}" for f in taken_in)
+    function.__qualname__ += f"_{_register(function):x}"
     try:
         return numba.njit(cache=True, nogil=True)(function)
     except RuntimeError:  # neither the package's folder nor the user's cache is writable
@@ -55,8 +55,17 @@ def compilable(function: Callable[..., T]) -> Callable[..., T]:
 
 def inner_loop(function: Callable[..., T]) -> Callable[..., T]:
     """Like `compilable`, but with no checks of indices, and free to add in any order."""
-    _inner_loops[function] = zlib.crc32(inspect.getsource(function).encode())
+    _register(function)
     return register_jitable(**INLINED, fastmath={"reassoc", "contract"})(function)
+
+
+def _register(function: Any) -> int:
+    """Return a checksum of all the source from which a function's module may be compiled."""
+    own, known = function.__module__, function.__globals__.values()
+    used = {x.__name__ if inspect.ismodule(x) else getattr(x, "__module__", "") for x in known}
+    imported = sum(_checksums.get(name, 0) for name in used - {own}) % 2**32
+    _checksums[own] = zlib.crc32(Path(inspect.getfile(function)).read_bytes(), imported)
+    return _checksums[own]
 
 
 @intrinsic

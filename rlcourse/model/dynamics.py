@@ -39,9 +39,10 @@ class Dynamics:
             self.actions, action_names = actions, actions if action_names is None else action_names
         self.table = checked(table, self.states, self.actions)
         self.allowed = frozen(np.diff(self.table.offsets).reshape(n_states, n_actions) > 0)
-        self.terminal = frozen(self.allowed.sum(axis=1) == 0)
+        self.terminal = frozen(np.diff(self.table.offsets[::n_actions]) == 0)
+        self.transition_matrix = _transition_matrix(self.table, n_states)
         self.expected_reward = self._per_pair(_expected_rewards(self.table))  # 0 if not allowed
-        ending = sum_by_pair(self.table.offsets, self.table.probability * self.table.terminated)
+        ending = _chance_of_ending(self.table)
         self.end_probability, self.can_end = self._per_pair(ending), self._per_pair(ending > 0)
         self.start = frozen(_start_distribution(start, self.terminal))
         self.cut_off = frozen(sources.state_mask("cut_off", cut_off, n_states))
@@ -86,17 +87,6 @@ class Dynamics:
         return _names("state_names", None, self.n_states)
 
     @cached_property
-    def transition_matrix(self) -> sparse.csr_array:
-        """P[s * n_actions + a, next], sparse: the probability of going there and carrying on."""
-        offsets, p, s_next, _, terminated = self.table
-        shape = (self.allowed.size, self.n_states)
-        P = sparse.csr_array(
-            (np.where(terminated, 0, p), s_next.copy(), offsets.copy()), shape=shape
-        )
-        P.eliminate_zeros()
-        return P
-
-    @cached_property
     def reachable(self) -> np.ndarray:
         """Mark the states in which some episode can get to act."""
         moves = graph.between_states(self.transition_matrix, self.allowed)
@@ -110,11 +100,35 @@ class Dynamics:
         return f"FiniteMDP({self.n_states} states, {self.n_actions} actions)"
 
 
+def _transition_matrix(table: Outcomes, n_states: int) -> sparse.csr_array:
+    """Return P[s * n_actions + a, next]: the probability of going there and carrying on.
+
+    Each row lists its next states once and in order, as the planners' loops assume.
+    """
+    offsets, p, s_next, _, terminated = table
+    P = sparse.csr_array((p, s_next, offsets), shape=(len(offsets) - 1, n_states))
+    if terminated.any() or not P.has_canonical_format:  # or else it shares the table's memory
+        P = P.copy()
+        P.data[terminated] = 0
+        P.eliminate_zeros()
+        P.sum_duplicates()
+    P.data, P.indices, P.indptr = map(frozen, (P.data, P.indices, P.indptr))
+    return P
+
+
+def _chance_of_ending(table: Outcomes) -> np.ndarray:
+    if not table.terminated.any():
+        return np.zeros(len(table.offsets) - 1)
+    return sum_by_pair(table.offsets, table.probability * table.terminated)
+
+
 def _expected_rewards(table: Outcomes) -> np.ndarray:
     terms = table.probability * table.reward
     r = sum_by_pair(table.offsets, terms)
     # A fair bet must be worth exactly 0, or at gamma = 1 its rounding would add up for ever.
-    r[np.abs(r) < 1e-15 * sum_by_pair(table.offsets, np.abs(terms, out=terms))] = 0
+    doubtful = np.abs(r) < 2e-15 * max(table.reward.max(initial=0), -table.reward.min(initial=0))
+    if r[doubtful].any():
+        r[np.abs(r) < 1e-15 * sum_by_pair(table.offsets, np.abs(terms, out=terms))] = 0
     return r
 
 

@@ -55,15 +55,15 @@ def checked(outcomes: Outcomes, states: Sequence, actions: Sequence) -> Outcomes
     off = (sizes > 0) & (np.abs(totals - 1) > SUM_TOLERANCE)
     refuse(off, totals, "the probabilities sum to {:.8g}, not 1", per_pair=True)
     refuse(~np.isfinite(r), r, "a reward is {}, but it must be a finite number")
-    known = (s_next >= 0) & (s_next < n_states) & (s_next % 1 == 0)
+    known = (s_next >= 0) & (s_next < n_states) & (np.floor(s_next) == s_next)
     refuse(~known, s_next, f"the next state is {{:g}}, but the states are 0 to {n_states - 1}")
 
     if np.abs(totals[sizes > 0] - 1).max(initial=0) > 1e-15:
         p = p / np.repeat(totals, sizes)  # even a small leak would add up at gamma = 1
     s_next = s_next.astype(np.int32, copy=False)
-    terminal = sizes.reshape(n_states, n_actions).sum(axis=1) == 0
+    terminal = np.diff(offsets[::n_actions]) == 0
     columns = [p.astype(float, copy=False), s_next, r.astype(float, copy=False)]
-    columns.append(terminated.astype(bool) | terminal[s_next])
+    columns.append(terminated.astype(bool) | terminal.take(s_next))
     if not p.all():  # an outcome that cannot happen must not count as a way through
         offsets = np.concatenate([[0], np.cumsum(p > 0)])[offsets]
         columns = [column[p > 0] for column in columns]

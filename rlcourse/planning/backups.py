@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from rlcourse import _settings
 from rlcourse._compiled import jit
 from rlcourse.model import FiniteMDP
-from rlcourse.planning.rows import Rows, expected_value, rows_of
+from rlcourse.planning.rows import Rows, backup, rows_of
 
 
 def q_from_v(mdp: FiniteMDP, V: ArrayLike, *, gamma: float) -> np.ndarray:
@@ -33,7 +33,7 @@ def sweep(rows: Rows, gamma: float, V: np.ndarray, V_new: np.ndarray) -> float:
     for s in range(len(V)):
         best = -np.inf
         for i in rows_of(rows, s):
-            best = max(best, rows.r[i] + gamma * expected_value(rows, i, V))
+            best = max(best, backup(rows, i, gamma, V))
         delta = max(delta, abs(best - V[s]))
         V_new[s] = best
     return delta

@@ -33,8 +33,8 @@ class Chain(NamedTuple):
         """Solve V = r + gamma * P V. At gamma = 1 the chain must be sure to end."""
         P, s = self.P, np.arange(len(self.r) + 1, dtype="u4")
         entries = P.indptr[:-1], P.indptr[1:], P.indices, P.data
-        solver = Solver(rows := Rows.made(s, s[:-1], self.r, self.end, *entries), gamma, Work())
-        solver.take(rows, s[:-1])
+        solver = Solver(Rows.made(s, s[:-1], self.r, self.end, *entries), gamma, Work())
+        solver.take(s[:-1])
         return np.add(*solver.evaluate(np.zeros(len(self.r)))) if len(self.r) else self.r
 
     def until(self, states: np.ndarray) -> "Chain":

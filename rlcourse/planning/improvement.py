@@ -31,7 +31,7 @@ def rounds_from(
     tried: set[int] = set()
     guesses, solver = 0, Solver(rows, gamma, work)
     while True:
-        solver.take(rows, policy)
+        solver.take(policy)
         V, last_digits = solver.evaluate(V)
         A = advantages(rows.paying(advantages(rows, gamma, V, 0.0)), gamma, last_digits, 0.0)
         work.sweeps, work.rounds = work.sweeps + 2, work.rounds + 1

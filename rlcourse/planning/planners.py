@@ -7,11 +7,9 @@ import numpy as np
 from rlcourse import _settings
 from rlcourse.model import FiniteMDP
 from rlcourse.planning.backups import sweeps_from_zero
-from rlcourse.planning.fast import search
-from rlcourse.planning.fast.induction import backward_induction
+from rlcourse.planning.fast import route
 from rlcourse.planning.improvement import rounds_from
-from rlcourse.planning.rounding import EPS
-from rlcourse.planning.rows import Rows, advantages, best_rows
+from rlcourse.planning.rows import Rows, best_rows
 from rlcourse.planning.solution import Estimate, Solution, Work, check_model, complete, reward_scale
 from rlcourse.planning.undiscounted import Undiscounted
 
@@ -52,7 +50,7 @@ def value_iteration(
         if delta < threshold and undiscounted:
             return undiscounted.solve(V, Work(n))
         if delta < threshold:
-            return complete(mdp, rows, gamma, _after_sweep(rows, gamma, V, delta), Work(n))
+            return complete(mdp, rows, gamma, Estimate.after_sweep(rows, gamma, V, delta), Work(n))
     raise RuntimeError(
         f"The values did not converge in {MAX_SWEEPS:,} sweeps; the last changed one by {delta:g}. "
         "Leave out `order`, or use policy_iteration."
@@ -106,26 +104,12 @@ def _threshold(mdp: FiniteMDP, gamma: float, tol: float | None, theta: float | N
 def _fast(
     mdp: FiniteMDP, gamma: float, threshold: float, work: Work, exactly: bool = False
 ) -> Solution:
-    rows = Rows.of(mdp)
-    if gamma == 1:
-        undiscounted = Undiscounted(mdp)
-        return undiscounted.solve(_estimate(rows, NEARLY_ONE, threshold, work).V, work)
-    found = _estimate(rows, gamma, threshold, work)
-    # Backward induction has only the digits of one array, which may be too few for tol.
-    if exactly or threshold < np.max(found.rounding) < np.inf:
+    undiscounted = Undiscounted(mdp) if gamma == 1 else None
+    rows, gamma = Rows.of(mdp), NEARLY_ONE if undiscounted else gamma
+    found = route.solve(rows, gamma, threshold * gamma / (1 - gamma), work)
+    if undiscounted:
+        return undiscounted.solve(found.V, work)
+    if exactly:
         rounds = rounds_from(mdp, rows, gamma, best_rows(rows, found.A), found.V, work)
         found = next(Estimate(done.V, done.A) for done in rounds if done.is_last)
     return complete(mdp, rows, gamma, found, work)
-
-
-def _estimate(rows: Rows, gamma: float, threshold: float, work: Work) -> Estimate:
-    if backward_induction(rows, gamma, V := np.zeros(len(rows.first) - 1)):
-        work.sweeps += 2
-        return _after_sweep(rows, gamma, V, 0.0)
-    return search.solve(rows, gamma, threshold * gamma / (1 - gamma), work)
-
-
-def _after_sweep(rows: Rows, gamma: float, V: np.ndarray, delta: float) -> Estimate:
-    """Bound the distance from V* after a sweep that changed V by delta, and rounded it."""
-    A, rounding = advantages(rows, gamma, V, 0.0), EPS * np.abs(V)
-    return Estimate(V, A, (delta + rounding.max()) * gamma / (1 - gamma), rounding)

@@ -16,3 +16,15 @@ def largest(x: np.ndarray) -> float:
     for i in range(len(bits)):  # less the sign, the bits are in the same order, and vectorise
         top[0] = max(top[0], bits[i] & (2**63 - 1))
     return top.view(np.float64)[0]
+
+
+def checked_size(V: np.ndarray) -> float:
+    """Return the largest size of a value, unless one has overflowed."""
+    if not (size := largest(V)) < np.inf:
+        raise OverflowError(TOO_LARGE)
+    return size
+
+
+def attainable(tol: float, V: np.ndarray, gamma: float) -> float:
+    """Widen tol, if not even V plus a second array of last digits could be sure to keep it."""
+    return max(tol, 2 * EPS**2 * largest(V) * gamma / (1 - gamma))

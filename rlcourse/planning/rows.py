@@ -23,10 +23,10 @@ class Rows(NamedTuple):
     end: np.ndarray  # [row]: the probability that the episode ends
     start: np.ndarray  # row i holds the entries from start[i] up to stop[i]
     stop: np.ndarray
-    s_next: np.ndarray
-    p: np.ndarray  # 0 where the episode ends
+    s_next: np.ndarray  # each at most once per row
+    p: np.ndarray
     size: int  # the entries in all rows
-    banded: bool  # whether each row lists consecutive states, as in a dense model
+    in_order: bool  # whether each row lists its next states from low to high
 
     @classmethod
     def of(cls, mdp: FiniteMDP, usable: Any = None, may_rest: Any = None) -> "Rows":
@@ -34,30 +34,26 @@ class Rows(NamedTuple):
 
         By default those are the allowed pairs and the terminal states.
         """
-        offsets, p, s_next, _, terminated = mdp.table
+        P, offsets = mdp.transition_matrix, mdp.transition_matrix.indptr
         r, end = mdp.expected_reward.ravel(), mdp.end_probability.ravel()
-        if usable is None and mdp.allowed.all():
+        if usable is None and np.count_nonzero(mdp.allowed) == len(r):
             pairs = np.arange(len(offsets), dtype="u4")
             columns = pairs[:: mdp.n_actions].copy(), pairs[:-1], r, end, offsets[:-1], offsets[1:]
         else:
             chosen = (mdp.allowed, mdp.terminal) if usable is None else (usable, may_rest)
             columns = _selected(*map(read_only, chosen), r, end, offsets)
-        if mdp.can_end.any():
-            p = p * ~terminated
-        return cls.made(*columns, s_next, p)
+        return cls.made(*columns, P.indices, P.data, in_order=True)
 
     @classmethod
-    def made(cls, *columns: np.ndarray) -> "Rows":
+    def made(cls, *columns: np.ndarray, in_order: bool = False) -> "Rows":
         """Give every model the same types, so that each loop is compiled once."""
         arrays: Any = [read_only(c if c.dtype == float else _unsigned(c)) for c in columns]
-        start, stop, s_next, p = arrays[4:]
-        banded = len(p) > SHORT * len(start) and _is_banded(start, stop, s_next)
-        return cls._make([*arrays, len(p), banded])
+        return cls._make([*arrays, len(arrays[-1]), in_order])
 
     @property
     def cost(self) -> int:
-        """What a sweep costs, in entries. Consecutive states are quicker to read."""
-        return self.size // (3 if self.banded else 1) + 2 * len(self.r)
+        """What a sweep costs, in entries."""
+        return self.size + 2 * len(self.r)
 
     def paying(self, r: np.ndarray) -> "Rows":
         """Return the same moves with other rewards."""
@@ -69,9 +65,9 @@ class Rows(NamedTuple):
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
-    view = array.view()
-    view.setflags(write=False)
-    return view
+    if array.flags.writeable:
+        (array := array.view()).setflags(write=False)
+    return array
 
 
 def _unsigned(indices: np.ndarray) -> np.ndarray:
@@ -87,21 +83,27 @@ def rows_of(rows: Rows, s: int) -> range:
 @inner_loop
 def expected_value(rows: Rows, i: int, V: np.ndarray, base: float = 0.0) -> float:
     """Return the sum over row i of p * (V[s_next] - base)."""
-    start, total = Index(rows.start[i]), -0.0  # adding to -0.0 compiles to nothing
-    length = Index(rows.stop[i]) - start
+    start, stop = Index(rows.start[i]), Index(rows.stop[i])
+    length, total = stop - start, -0.0  # adding to -0.0 compiles to nothing
     # One sum, written three ways: the compiler can unroll the first, and vectorise the second.
     if length <= SHORT:
         for k in range(Index(SHORT)):
             if k >= length:
                 break
             total += rows.p[start + k] * (V[rows.s_next[start + k]] - base)
-    elif rows.banded:
+    elif rows.in_order and rows.s_next[stop - Index(1)] - rows.s_next[start] < length:  # no gaps
         for k in range(length):
             total += rows.p[start + k] * (V[rows.s_next[start] + k] - base)
     else:
-        for k in range(start, start + length):
+        for k in range(start, stop):
             total += rows.p[k] * (V[rows.s_next[k]] - base)
     return total
+
+
+@inner_loop
+def backup(rows: Rows, i: int, gamma: float, V: np.ndarray) -> float:
+    """Return the value of row i's action: its reward, and V wherever it leads."""
+    return rows.r[i] + gamma * expected_value(rows, i, V)
 
 
 @jit
@@ -168,14 +170,3 @@ def _renumbered(rows: Rows, order: np.ndarray) -> tuple[Any, ...]:
             s_next[m], p[m], m = number[rows.s_next[k]], rows.p[k], m + Index(1)
     first[n], offsets[n_rows] = n_rows, m
     return first, source, r, end, offsets[:-1], offsets[1:], s_next[:m], p[:m]
-
-
-@jit
-def _is_banded(start: np.ndarray, stop: np.ndarray, s_next: np.ndarray) -> bool:
-    for i in range(len(start)):
-        row, gaps = s_next[start[i] : stop[i]], np.uint32(0)
-        for k in range(len(row)):
-            gaps = np.uint32(gaps | np.uint32(row[k] - k) ^ row[0])
-        if gaps:
-            return False
-    return True

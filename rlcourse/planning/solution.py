@@ -7,8 +7,8 @@ import numpy as np
 
 from rlcourse._compiled import jit
 from rlcourse.model import FiniteMDP
-from rlcourse.planning.rounding import TOO_LARGE, largest
-from rlcourse.planning.rows import Index, Rows, rows_of
+from rlcourse.planning.rounding import EPS, checked_size, largest
+from rlcourse.planning.rows import Index, Rows, advantages, rows_of
 
 ROUNDING = 1e-11  # relative differences in value this small are floating-point noise
 
@@ -46,6 +46,12 @@ class Estimate(NamedTuple):
     error: float = 0.0  # a bound on the distance from V*
     rounding: float | np.ndarray = 0.0  # of the values from which A was found
 
+    @classmethod
+    def after_sweep(cls, rows: Rows, gamma: float, V: np.ndarray, delta: float) -> "Estimate":
+        """Bound the distance from V* after a sweep that changed V by delta, and rounded it."""
+        A, rounding = advantages(rows, gamma, V, 0.0), EPS * np.abs(V)
+        return cls(V, A, (delta + largest(rounding)) * gamma / (1 - gamma), rounding)
+
 
 def reward_scale(mdp: FiniteMDP) -> float:
     """Return 1, or less where all rewards are smaller, so that tolerances shrink with them."""
@@ -57,30 +63,30 @@ def noise(mdp: FiniteMDP, V: np.ndarray, gamma: float = 1.0) -> np.ndarray:
 
     It is lost again at every step, so it must be smaller the further we look ahead.
     """
-    size, share = np.abs(np.where(np.isfinite(V), V, 0)), 1 - gamma or 1.0
-    return ROUNDING * np.maximum(share * size, max(share, 0.01) * reward_scale(mdp))
+    share = 1 - gamma or 1.0
+    return np.maximum(ROUNDING * share * np.abs(V), ROUNDING * max(share, 0.01) * reward_scale(mdp))
 
 
 def complete(mdp: FiniteMDP, rows: Rows, gamma: float, found: Estimate, work: Work) -> Solution:
     """Add Q and the best actions to values that are near enough."""
     V, A, error, rounding = found
-    if not np.isfinite(V).all():
-        raise OverflowError(TOO_LARGE)
+    checked_size(V)
     # Tied actions can differ by twice V's error, but a wider net would let in bad actions.
     slack = min(2 * error, 1e-3 * (1 - gamma) * reward_scale(mdp)) + 4 * rounding
-    slack, optimal = slack + noise(mdp, V, gamma), np.zeros(mdp.allowed.shape, bool)
+    optimal, policy = np.zeros(mdp.allowed.shape, bool), np.empty(len(V), np.int64)
     # Fresh memory is slow, so Q takes A's place if it fits.
     Q = A.reshape(optimal.shape) if len(A) == optimal.size else np.full(optimal.shape, -np.inf)
-    policy = _by_action(rows, V, A, slack, Q.ravel(), optimal.ravel())
-    terminal = np.flatnonzero(mdp.terminal)
-    V[terminal], Q[terminal], optimal[terminal] = 0, 0, False
+    _by_action(rows, V, A, slack + noise(mdp, V, gamma), Q.ravel(), optimal.ravel(), policy)
+    if np.count_nonzero(mdp.terminal):
+        terminal = np.flatnonzero(mdp.terminal)
+        V[terminal], Q[terminal], optimal[terminal] = 0, 0, False
     return Solution(V, Q, policy, optimal, work.sweeps, work.rounds)
 
 
 @jit
-def _by_action(rows: Rows, V: Any, A: Any, slack: Any, Q: Any, optimal: Any) -> Any:
-    """Fill in each row's pair of Q and `optimal`, and return the lowest best actions."""
-    policy, n_actions = np.empty(len(V), np.int64), len(Q) // len(V)
+def _by_action(rows: Rows, V: Any, A: Any, slack: Any, Q: Any, optimal: Any, policy: Any) -> None:
+    """Fill in each row's pair of Q and `optimal`, and each state's lowest best action."""
+    n_actions = len(Q) // len(V)
     for s in range(len(V)):
         top, value, lowest = -np.inf, V[s], Index(len(Q))
         for i in rows_of(rows, s):
@@ -91,7 +97,6 @@ def _by_action(rows: Rows, V: Any, A: Any, slack: Any, Q: Any, optimal: Any) -> 
             Q[pair], optimal[pair] = value + A[i], is_best
             lowest = min(lowest, pair if is_best else lowest)
         policy[s] = np.int64(lowest) - s * n_actions
-    return policy
 
 
 def check_model(mdp: FiniteMDP) -> None:

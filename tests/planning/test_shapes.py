@@ -13,7 +13,7 @@ from scipy.sparse.linalg import spsolve
 
 from benchmarks import applications, case_studies, catalogue, families, games, operations
 from rlcourse import FiniteMDP, planning, worlds
-from rlcourse.planning.fast import elimination, linear, search
+from rlcourse.planning.fast import elimination, in_place, linear
 from rlcourse.planning.rows import Rows
 from rlcourse.planning.solution import Work
 
@@ -143,7 +143,7 @@ def test_a_model_with_no_way_back_takes_one_backup_of_each_state(gamma):
 
 
 def test_with_many_actions_a_slow_policy_is_solved_and_not_swept(monkeypatch):
-    monkeypatch.setattr(search.Search, "renumber", lambda _: pytest.fail("The rounds were slow."))
+    monkeypatch.setattr(in_place.Search, "renumber", lambda _: pytest.fail("The rounds were slow."))
     best = planning.value_iteration(families.inventory(500), gamma=0.9995)
     assert best.sweeps < 200 and best.rounds == 0
 
@@ -156,12 +156,12 @@ def test_the_counts_are_of_all_the_work(plan):
 
 
 def test_elimination_keeps_within_its_memory(monkeypatch):
-    mdp, sizes, factorise = families.grid(10_000), [], elimination._factorise
+    mdp, found, eliminate = families.grid(10_000), [], elimination.eliminate
     monkeypatch.setattr(elimination, "MAX_FILL", 20_000)
-    monkeypatch.setattr(elimination, "_factorise", lambda *a: sizes.append(a[-1]) or factorise(*a))
+    monkeypatch.setattr(linear, "eliminate", lambda *a: found.append(eliminate(*a)) or found[-1])
     pi = np.full(mdp.allowed.shape, 0.25)
     assert_allclose(planning.evaluate_policy(mdp, pi, gamma=1), direct(mdp, pi, 1), rtol=1e-9)
-    assert max(sizes) <= 5 * mdp.n_states + 20_000
+    assert max(factors.size for factors in found) <= 4 * mdp.n_states + 30_000
 
 
 def test_an_interrupt_leaves_nothing_running(press_stop):
@@ -255,6 +255,6 @@ def test_where_an_ended_episode_lands_makes_no_cycle():
 def test_a_guess_is_dropped_where_a_policy_collects_nothing():
     table = families.random_sparse(5000).table
     rows = Rows.of(FiniteMDP(table._replace(reward=0 * table.reward), 5000, 4))
-    (solver := linear.Solver(rows, 0.99, work := Work())).take(rows, rows.first[:-1])
+    (solver := linear.Solver(rows, 0.99, work := Work())).take(rows.first[:-1])
     V, last_digits = solver.evaluate(np.random.default_rng(0).normal(size=5000))
     assert not V.any() and not last_digits.any() and work.sweeps < 20

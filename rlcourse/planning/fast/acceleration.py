@@ -9,57 +9,48 @@ from typing import Any
 import numpy as np
 
 from rlcourse._compiled import inner_loop, jit
+from rlcourse.planning.fast import dense
 
-
-def new_history(n_states: int, steps: int) -> tuple[np.ndarray, ...]:
-    """Make room for that many of the last steps."""
-    return *np.empty((2, steps, n_states)), *np.empty((2, n_states)), np.zeros((steps, steps + 1))
+MEMORY = 8  # the steps that a jump learns from
+JUMP = 12  # what a jump costs, in entries per state
 
 
 @jit
-def jump(V: np.ndarray, V_new: np.ndarray, step: int, unit: float, history: Any) -> None:
-    """Step number `step` led from V to V_new, by some `unit`s. Put the next guess into V."""
-    moves, responses, last_V, last_change, equation = history
-    this, known, scale = (step - 1) % len(moves), min(step, len(moves)), 1 / unit
-    move, response = moves[this], responses[this]
+def jump(V: Any, V_new: Any, step: int, unit: float, endless: bool, past: Any, normal: Any) -> None:
+    """Step number `step` led from V to V_new, by some `unit`s. Put the next guess into V.
+
+    An `endless` model ignores a change that all states share, for that settles last.
+    For a memory of m steps, `past` is room [2, m + 1, s], and `normal` [2, m, m + 1].
+    """
+    m, scale = len(past[0]) - 1, 1 / unit
+    if endless:
+        _remove_mean_change(V, V_new)
+    this, known = (step - 1) % m, min(step, m)
+    move, response, last_V, last_change = past[0, this], past[1, this], past[0, m], past[1, m]
     for s in range(len(V)):
         change = (V_new[s] - V[s]) * scale
         move[s], response[s] = (V_new[s] - last_V[s]) * scale, change - last_change[s]
         last_change[s] = change
     for s in range(len(V)):
         V[s] = last_V[s] = V_new[s]
-    for j in range(known):  # the normal equations, whose last column is the right-hand side
-        equation[j, this] = equation[this, j] = _dot(responses[j], response)
-        equation[j, -1] += equation[j, this]
-    equation[this, -1] = _dot(response, last_change)
-    solved = equation.copy()
-    _solve(solved, known)
+    equation, solved = normal[0], normal[1]
+    for j in range(known):  # the normal equations, whose column 0 is the right-hand side
+        equation[j, this + 1] = equation[this, j + 1] = dense.dot(past[1, j], response)
+        equation[j, 0] += equation[j, this + 1]
+    equation[this, 0] = dense.dot(response, last_change)
     for j in range(known):
-        if solved[j, j] > 0:
-            _add(-unit * solved[j, -1] / solved[j, j], moves[j], V)
+        for k in range(known + 1):
+            solved[j, k] = equation[j, k] * (1 + 1e-12 * (k == j + 1))  # in case steps are alike
+    weights = np.empty(known)
+    dense.solve(solved, weights)
+    for j in range(known):
+        dense.add(-unit * weights[j], past[0, j], V)
 
 
 @inner_loop
-def _solve(A: np.ndarray, n: int) -> None:
-    """Make the first n rows diagonal, even if steps are alike. NumPy's way is slow to compile."""
-    for i in range(n):
-        A[i, i] *= 1 + 1e-12
-    for i in range(n):
-        for j in range(n):
-            if j != i and A[i, i] > 0:
-                _add(-A[j, i] / A[i, i], A[i], A[j])
-
-
-# NumPy's own forms of these would make new arrays, or wait for another core.
-@inner_loop
-def _add(weight: float, x: np.ndarray, y: np.ndarray) -> None:
-    for s in range(len(x)):
-        y[s] += weight * x[s]
-
-
-@inner_loop
-def _dot(x: np.ndarray, y: np.ndarray) -> float:
+def _remove_mean_change(V: np.ndarray, V_new: np.ndarray) -> None:
     total = 0.0
-    for s in range(len(x)):
-        total += x[s] * y[s]
-    return total
+    for s in range(len(V)):
+        total += V_new[s] - V[s]
+    for s in range(len(V)):
+        V_new[s] -= total / len(V)

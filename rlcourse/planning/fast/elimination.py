@@ -6,9 +6,9 @@ import numpy as np
 
 from rlcourse._compiled import heed_stop_button, inner_loop, jit, stoppable
 from rlcourse.planning.fast.orders import inward
-from rlcourse.planning.rows import Rows
+from rlcourse.planning.rows import Index, Rows
 
-MAX_FILL = 30_000_000  # entries beyond the model's own, which take 360 MB
+MAX_FILL = 20_000_000  # new entries, which may be overrun by half: 360 MB
 LOST = 0.03  # of a path that is left out; the rest counts as staying, which keeps V's level right
 
 
@@ -26,84 +26,87 @@ class Factors(NamedTuple):
         return V
 
 
-def eliminate(chain: Rows, gamma: float, drop: float, effort: int) -> Factors | None:
-    """Try it exactly, or else leaving out paths less likely than `drop`."""
+def eliminate(chain: Rows, gamma: float, effort: int) -> Factors:
+    """Return exact factors if `effort`, in entries of a table, pays for them; else rough ones."""
     chain = chain.renumbered(order := inward(chain))
-    for least, limit in ((0.0, effort), (drop, effort // 2)):
-        capacity = min(limit // 2, chain.size + MAX_FILL)
-        if arrays := _factorise(chain, gamma, least, limit, capacity):
-            return Factors(order, arrays, len(arrays[2]), least == 0)
-    return None
+    *arrays, exact = _factorise(chain, gamma, effort, min(effort // 2, MAX_FILL))
+    return Factors(order, tuple(arrays), len(arrays[2]), exact)
 
 
 @jit
 def is_narrow(chain: Rows) -> bool:
     """Say whether elimination is cheap. Per state it costs about the square of the longest move."""
-    longest = 0
+    reach = (50 * chain.size / max(len(chain.r), 1)) ** 0.5
     for s in range(len(chain.r)):
         for k in range(chain.start[s], chain.stop[s]):
-            longest = max(longest, abs(int(chain.s_next[k]) - s) if chain.p[k] else 0)
-    return longest**2 * len(chain.r) < 50 * chain.size
+            if abs(int(chain.s_next[k]) - s) > reach:
+                return False
+    return True
 
 
 @stoppable
 @jit
-def _factorise(chain: Rows, gamma: float, drop: float, effort: int, capacity: int) -> Any:
-    """Rewrite each state's row so that it leads only to later states, or return None.
+def _factorise(chain: Rows, gamma: float, effort: int, fill: int) -> Any:
+    """Rewrite each state's row so that it leads only to later states.
 
-    A step to an earlier state is replaced by that state's own row. New paths less likely than
-    `drop` are left out. Only sums of positive numbers occur, so no digits cancel.
+    A step to an earlier state is replaced by that state's own row. Only sums of positive numbers
+    occur, so no digits cancel. Once the work or the new entries outrun the share of the states
+    done, unlikely paths are left out, and the more so the further we are behind.
     """
-    n = len(chain.r)
-    # Effort is paid out state by state, after an advance, so that a hopeless try ends early.
-    effort, wage = effort // 8, effort // max(n, 1)
+    n, spent, m, own, exact = len(chain.r), 0, Index(0), 0, True
+    capacity = chain.size + fill + fill // 2 + n
     # A state's entries: from `start`, the steps that were replaced; from `middle`, its new row.
     start, middle = np.zeros(n + 1, np.uint32), np.empty(n, np.uint32)
-    to, p, m = np.empty(capacity, np.uint32), np.empty(capacity), 0
+    to, p = np.empty(capacity, np.uint32), np.empty(capacity)
     visits, leak = np.empty(n), np.empty(n)  # before moving on or ending; the chance of ending
     row, met = np.empty(n), np.full(n, n, np.uint32)
-    heap, size = np.empty(n, np.uint32), 0  # the other states in this row, the earliest on top
-    for s in range(n):
+    earlier, later = np.empty(n, np.uint32), np.empty(n, np.uint32)  # a heap, and a list
+    for s in range(np.uint32(n)):
         ending, onward, left_out = 1 - gamma + gamma * chain.end[s], 0.0, 0.0
-        met[s], row[s], middle[s] = s, 0.0, m
+        met[s], row[s], n_earlier, n_later = s, 0.0, 0, Index(0)
+        behind = max(spent / effort, (m - own) / fill) - s / n
+        length = chain.stop[s] - chain.start[s]
+        own += length
+        least = max(8 * behind - 1, 0.0) ** 3 / (length + 1) if behind < 0.5 else np.inf
         for k in range(chain.start[s], chain.stop[s]):
             j = chain.s_next[k]
-            if met[j] != s and chain.p[k]:
-                met[j], row[j] = s, 0.0
-                size = _push(heap, size, j)
-            row[j] += gamma * chain.p[k]
-        least, effort = drop / (size + 1), effort + wage
-        while size:
-            if effort < 0 or m == capacity:
-                return None
-            via = _pop(heap, size)
-            size -= 1
-            to[m], p[m], m = via, row[via], m + 1
-            if via > s:
-                onward += row[via]
+            if j < s:
+                n_earlier = _push(earlier, n_earlier, j)
+            elif j > s:
+                later[n_later], n_later = j, n_later + Index(1)
+            met[j], row[j] = s, gamma * chain.p[k]
+        while n_earlier:
+            via, n_earlier = _pop(earlier, n_earlier), n_earlier - 1
+            weight = row[via]
+            to[m], p[m], m = via, weight, m + Index(1)
+            ending, spent = ending + weight * leak[via], spent + 4
+            if weight < least:
+                left_out += weight * (1 - leak[via])
                 continue
-            middle[s], ending, effort = m, ending + row[via] * leak[via], effort - 4
-            if row[via] < least:
-                left_out += row[via] * (1 - leak[via])
-                continue
-            effort -= start[via + 1] - middle[via]
-            for k in range(middle[via], start[via + 1]):
-                j, chance = to[k], row[via] * p[k]
-                if met[j] != s:
-                    if chance < least:
-                        left_out += chance
-                        continue
-                    met[j], row[j] = s, 0.0
-                    size = _push(heap, size, j)
-                row[j] += chance
-        ending += LOST * left_out
-        start[s + 1], visits[s] = m, 1 / (ending + onward)
+            spent += start[via + Index(1)] - middle[via]
+            for k in range(middle[via], start[via + Index(1)]):
+                j, chance = to[k], weight * p[k]
+                if met[j] == s:
+                    row[j] += chance
+                elif chance < least:
+                    left_out += chance
+                else:
+                    met[j], row[j] = s, chance
+                    if j < s:
+                        n_earlier = _push(earlier, n_earlier, j)
+                    else:
+                        later[n_later], n_later = j, n_later + Index(1)
+        for k in range(n_later):
+            onward += row[later[k]]
+        ending, exact = ending + LOST * left_out, exact and not left_out
+        middle[s], visits[s] = m, 1 / (ending + onward)
         leak[s] = ending * visits[s]
-        for k in range(middle[s], m):
-            p[k] *= visits[s]
+        for k in range(n_later):
+            to[m], p[m], m = later[k], row[later[k]] * visits[s], m + Index(1)
+        start[s + 1] = m
         if s % 1024 == 1023:
             heed_stop_button()  # type: ignore[call-arg]
-    return start, middle, to[:m], p[:m], visits
+    return start, middle, to[:m], p[:m], visits, exact
 
 
 @jit

@@ -4,7 +4,7 @@ import numpy as np
 
 from rlcourse._compiled import jit
 from rlcourse.planning.rounding import EPS
-from rlcourse.planning.rows import Index, Rows, expected_value, rows_of
+from rlcourse.planning.rows import Index, Rows, backup, rows_of
 
 
 @jit
@@ -27,29 +27,20 @@ def greedy_sweep(
         s = Index(n - 1 - j if backwards else j)
         choice, present = Index(policy[s]), Index(policy[s])
         if lead[s] > moved:
-            best = rows.r[present] + gamma * expected_value(rows, present, V)
+            best = backup(rows, present, gamma, V)
             lead[s] -= moved
         else:
             best, second = -np.inf, -np.inf
             for i in rows_of(rows, s):
-                q = rows.r[i] + gamma * expected_value(rows, i, V)
+                q = backup(rows, i, gamma, V)
                 choice = i if q > best else choice
                 best, second = max(best, q), max(second, min(best, q))
             tie = best - 32 * EPS * abs(best)
             if second >= tie:  # a tie leaves the action as it is
                 tied += 1
                 if choice != present:
-                    q = rows.r[present] + gamma * expected_value(rows, present, V)
+                    q = backup(rows, present, gamma, V)
                     choice = present if q >= tie else choice
             lead[s], policy[s], changed = best - second, choice, changed + (choice != present)
         low, high, V_new[s] = min(low, best - V[s]), max(high, best - V[s]), best
     return changed, tied, low, high
-
-
-@jit
-def span_of_change(V: np.ndarray, V_new: np.ndarray, endless: bool) -> float:
-    """The end of an episode counts as a state whose value never changes."""
-    low, high = (np.inf, -np.inf) if endless else (0.0, 0.0)
-    for s in range(len(V)):
-        low, high = min(low, V_new[s] - V[s]), max(high, V_new[s] - V[s])
-    return high - low

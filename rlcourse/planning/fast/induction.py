@@ -23,7 +23,7 @@ def backward_induction(rows: Rows, gamma: float, V: np.ndarray) -> bool:
             s = path[depth - 1]
             status[s] = DONE  # for now, since staying is no cycle
             k, stop = Index(entry[s]), Index(rows.stop[rows.first[s + 1] - 1])
-            while k < stop and (status[rows.s_next[k]] == DONE or rows.p[k] == 0):
+            while k < stop and status[rows.s_next[k]] == DONE:
                 k += Index(1)
             if k == stop:
                 V[s], depth = _best_value(rows, gamma, V, s), depth - 1

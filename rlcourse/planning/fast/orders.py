@@ -38,16 +38,15 @@ def _predecessors(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     offsets = np.zeros(n_states + 2, np.uint32)
     for i in range(len(rows.r)):
         for k in range(rows.start[i], rows.stop[i]):
-            offsets[rows.s_next[k] + Index(2)] += rows.p[k] > 0
+            offsets[rows.s_next[k] + Index(2)] += 1
     for s in range(n_states + 1):
         offsets[s + 1] += offsets[s]
     states = np.empty(offsets[-1], np.uint32)
     for s in range(n_states):
         for i in rows_of(rows, s):
             for k in range(rows.start[i], rows.stop[i]):
-                if rows.p[k]:
-                    states[offsets[rows.s_next[k] + Index(1)]] = s
-                    offsets[rows.s_next[k] + Index(1)] += 1
+                states[offsets[rows.s_next[k] + Index(1)]] = s
+                offsets[rows.s_next[k] + Index(1)] += 1
     return offsets, states
 
 

@@ -1,0 +1,116 @@
+"""Policy iteration for the models that mix slowly, or whose rewards have far to travel.
+
+Sweeps in place pass news on at once, and each evaluation is only as exact as it is worth. Once
+slow rounds have cost as much as renumbering, we number the states as the reward reaches them.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from rlcourse.planning.fast.following import NEGLIGIBLE
+from rlcourse.planning.fast.greedy import greedy_sweep
+from rlcourse.planning.fast.linear import Solver
+from rlcourse.planning.fast.orders import heading, outward
+from rlcourse.planning.fast.two_array import SWEEPS, Progress
+from rlcourse.planning.rounding import EPS, attainable, largest
+from rlcourse.planning.rows import Rows, advantages
+from rlcourse.planning.solution import Estimate, Work
+
+SHRINK = 0.4  # a round is slow if it leaves more of the change; an evaluation leaves no more
+RENUMBERING = 7  # what it costs, in slow rounds
+SHARE = 0.25  # of the work so far, which the evaluation of a new policy may add to its sweeps
+
+
+class Search:
+    """Values base + V, and a policy.
+
+    The last greedy sweep changed V by `delta`, which is `ratio` times what the one before did.
+    `flat` says that most states could not yet tell their actions apart, so that the policy is
+    not worth evaluating.
+    """
+
+    def __init__(self, rows: Rows, gamma: float, work: Work, base: Any, start: Progress) -> None:
+        self.rows, self.gamma, self.work, self.base = rows, gamma, work, base
+        self.V, self.policy, self.lead = start.V + start.level, start.policy, np.zeros(len(base))
+        self.solver = Solver(rows, gamma, work, NEGLIGIBLE, start.room)
+        self.orders: list[tuple[np.ndarray, np.ndarray]] = []  # of the states, and of the rows
+        self.delta = start.error * (1 - gamma)
+        self.ceiling, self.scale = self.delta, largest(rows.r.take(self.policy))
+        self.spent, self.backwards = 0.0, True
+        self.plain_rounds = RENUMBERING if largest(rows.end) else 0
+        self.improve()
+
+    def solve(self, tol: float) -> Estimate:
+        """Return values within tol of V*."""
+        horizon, slow_rounds = self.gamma / (1 - self.gamma), 0
+        piled_up = 500 + min(len(self.V), horizon)  # roundings, along a path swept in place
+        while np.inf > (error := (self.delta + self.rounding) * horizon) > tol:
+            if self.delta < piled_up * self.rounding:
+                self.rebase()
+                tol = attainable(tol, piled_up * self.base, self.gamma)
+            slow_rounds += self.ratio > SHRINK
+            if self.changed and slow_rounds >= RENUMBERING * 4 ** len(self.orders):
+                self.renumber()
+                if len(self.orders) > 1:
+                    self.try_policy()
+            elif not self.flat:
+                self.evaluate(tol / horizon / 2)
+            self.improve()
+        V, A = self.base + self.V, advantages(self.rows, self.gamma, self.V, 0.0)
+        for states, rows in reversed(self.orders):
+            V[states], A[rows] = V.copy(), A.copy()
+        self.work.sweeps += 1
+        return Estimate(V, A, error, self.rounding)
+
+    def evaluate(self, enough: float) -> None:
+        """Move V towards the policy's values."""
+        solver, began = self.solver, self.work.sweeps
+        solver.take(self.policy)
+        cost = solver.chain.cost / self.rows.cost
+        far_off = self.changed and self.delta > self.scale and not solver.eliminates_first
+        # There a jump that overshot would make loops look better than the way to an end.
+        if far_off and self.plain_rounds:
+            self.V = solver.plain_sweeps(self.V, self.delta / 10, SWEEPS)
+            self.plain_rounds -= 1
+        else:
+            # The ceiling falls and the budget grows, so at worst this is exact policy iteration.
+            aim = max(self.changed * min(self.ratio, SHRINK) * self.delta, enough, self.rounding)
+            self.ceiling = min(self.ceiling / 3, aim if self.changed else np.inf)
+            budget = SWEEPS + SHARE * self.spent / cost if self.changed else np.inf
+            self.V += solver.solve(solver.residual(self.V), min(aim, self.ceiling), budget)
+        self.spent += (self.work.sweeps - began + 4) * cost  # 4 for taking the policy up
+
+    def improve(self) -> None:
+        """Make the policy greedy."""
+        self.backwards, self.spent = not self.backwards, self.spent + 1
+        changed, tied, low, high = greedy_sweep(
+            self.rows, self.gamma, self.V, self.V, self.policy, self.lead, np.inf, self.backwards
+        )
+        self.changed, delta = changed > 0, max(high, -low)
+        self.flat = not self.orders and self.changed and 2 * (tied - changed) > len(self.V)
+        self.ratio, self.delta = delta / self.delta if self.delta else 1.0, delta
+        self.rounding, self.work.sweeps = EPS * largest(self.V), self.work.sweeps + 1
+
+    def renumber(self) -> None:
+        """Number the states outward from the best, and let all others head that way."""
+        V = self.base + self.V
+        best = V.max() - 0.1 * np.ptp(V) <= V
+        actions, order = (self.policy - self.rows.first[:-1])[best], outward(self.rows, best)
+        self.rows, self.V, self.base = self.rows.renumbered(order), self.V[order], self.base[order]
+        self.orders.append((order, self.rows.source))
+        self.policy, self.work.sweeps = heading(self.rows), self.work.sweeps + 1
+        self.policy[: len(actions)] = self.rows.first[: len(actions)] + actions
+        self.solver.start_again(self.rows)
+
+    def try_policy(self) -> None:
+        """Raise V wherever the policy earns more. A near reward may have hidden a far one."""
+        self.solver.take(self.policy)
+        self.V += self.solver.solve(self.solver.residual(self.V), self.ceiling).clip(min=0)
+
+    def rebase(self) -> None:
+        """V is running out of digits. What it lacks is the value of its advantages as rewards."""
+        self.rows = self.rows.paying(advantages(self.rows, self.gamma, self.V, 0.0))
+        self.solver.pay(self.rows)
+        self.base, self.V = self.base + self.V, np.zeros(len(self.V))
+        self.rounding, self.work.sweeps = 0.0, self.work.sweeps + 1
