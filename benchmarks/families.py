@@ -6,30 +6,8 @@ Each function takes a rough number of states.
 import numpy as np
 from scipy import stats
 
+from benchmarks.building import from_columns, shuffled
 from rlcourse import FiniteMDP, worlds
-from rlcourse.model.outcomes import Outcomes
-
-
-def from_columns(s_next, p, r, terminated=False, allowed=True):
-    """Build a model from arrays that broadcast to [s, a, outcome]."""
-    s_next, p, r, terminated, allowed = np.broadcast_arrays(s_next, p, r, terminated, allowed)
-    kept = allowed & (p > 0)
-    first = np.concatenate([[0], kept.sum(axis=2).cumsum()])
-    return FiniteMDP(
-        Outcomes(first, p[kept], s_next[kept], r[kept], terminated[kept]), *p.shape[:2]
-    )
-
-
-def shuffled(mdp):
-    """The same problem with its states numbered at random."""
-    first, p, s_next, r, terminated = mdp.table
-    old = np.random.default_rng(0).permutation(mdp.n_states)
-    pairs = (old[:, np.newaxis] * mdp.n_actions + np.arange(mdp.n_actions)).ravel()
-    sizes = np.diff(first)[pairs]
-    new_first = np.concatenate([[0], sizes.cumsum()])
-    k = np.arange(len(p)) + np.repeat(first[pairs] - new_first[:-1], sizes)
-    table = Outcomes(new_first, p[k], np.argsort(old)[s_next[k]], r[k], terminated[k])
-    return FiniteMDP(table, mdp.n_states, mdp.n_actions)
 
 
 def grid(n):
@@ -209,3 +187,4 @@ CASES = [
     (replacement, 20_000, 0.9999),
     (ring, 5_000, 0.999),
 ]
+POWER = {"dense": 2, "half_dense": 2, "savings": 2}

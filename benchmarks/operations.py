@@ -1,9 +1,135 @@
-"""Families of models from operations research, economics, health, ecology, networks and data."""
+"""Families of models from operations, networks and medicine, on which the planners were tuned."""
+
+import math
 
 import numpy as np
-from scipy import spatial, special, stats
+from scipy import stats
 
-from benchmarks.families import from_columns, shuffled
+from benchmarks.building import axes, bell, chance_that, from_columns, nearest_state, shuffled
+
+
+def anticoagulant(n):
+    """Pick a weekly dose that keeps a noisy clotting measure within its safe range."""
+    level, dose, new_level = axes((n,), np.linspace(0, 1, 10), range(n))
+    ratio = 1 + 5 * level / n
+    p = bell(1 + 5 * new_level / n, 0.5 * ratio + 0.4 + 2 * dose, 0.2 + 0.08 * ratio)
+    r = -np.maximum(2 - ratio, 0) - np.maximum(ratio - 3, 0) ** 2 - 0.05 * dose
+    return from_columns(new_level, p, r)
+
+
+def slotted_aloha(n):
+    """Set how eagerly the stations waiting on a shared radio channel try again."""
+    waiting, attempts, event = axes((n,), np.geomspace(0.1, 4, 12), range(8))
+    fresh, lone_retry = event // 2, event % 2
+    rate = attempts * (waiting > 0)
+    p = stats.binom.pmf(fresh, 3, 0.11) * chance_that(lone_retry, rate * np.exp(-rate))
+    sent = (fresh == 0) & (lone_retry == 1)
+    return from_columns(
+        nearest_state((n,), waiting + fresh - sent), p, -np.log1p(waiting) - 0.1 * rate
+    )
+
+
+def web_crawler(n):
+    """Revisit one of four pages at a time, so that their stored copies seldom go stale."""
+    side = round(n**0.25)
+    shape = (side,) * 4
+    *ages, page, fetched = axes(shape, range(4), range(2))
+    r = sum((k + 1) * math.exp(-0.02 * 2**k) ** ages[k] for k in range(4))
+    after = [np.where((page == k) & (fetched == 1), 0, ages[k] + 1) for k in range(4)]
+    return from_columns(nearest_state(shape, *after), chance_that(fetched, 0.9 - 0.15 * page), r)
+
+
+def land_parcels(n):
+    """Buy one parcel of habitat a year for a reserve, while developers bid for the others."""
+    parcels, rng = round(math.log(n, 3)), np.random.default_rng(9)
+    s, bought, wanted = axes((3**parcels,), range(parcels), range(parcels))
+    species, threat = rng.gamma(2, size=parcels), rng.dirichlet(np.ones(parcels))
+    after = s + 3**bought
+    s_next = after + 2 * 3**wanted * (after // 3**wanted % 3 == 0)
+    return from_columns(s_next, threat, species[bought], allowed=s // 3**bought % 3 == 0)
+
+
+def traffic_lights(n):
+    """Keep or change the green at a crossing. No car moves during a change."""
+    side = round((n / 2) ** 0.5)
+    shape = side, side, 2
+    main, minor, green, change, arrivals = axes(shape, range(2), range(9))
+    p = stats.binom.pmf(arrivals // 3, 2, 0.5) * stats.binom.pmf(arrivals % 3, 2, 0.35)
+    flow, r = 2 * (1 - change), -(main + minor) / 10
+    main = np.maximum(main - flow * (1 - green), 0) + arrivals // 3
+    minor = np.maximum(minor - flow * green, 0) + arrivals % 3
+    return from_columns(nearest_state(shape, main, minor, green ^ change), p, r)
+
+
+def unit_commitment(n):
+    """Switch one of six generators at a time to follow a daily load."""
+    levels = max(round(n / (64 * 24)), 1)
+    shape = 24, levels, 64
+    hour, weather, running, switch, change = axes(shape, range(7), [-1, 0, 1])
+    after = running ^ (1 << switch & 63)
+    capacity = sum((after >> k & 1) * (k + 2) for k in range(6))
+    load = 13 - 6 * np.cos(hour * np.pi / 12) + 6 * weather / levels
+    r = -capacity - 8.0 * (after > running) - 20 * np.maximum(load - capacity, 0)
+    s_next = nearest_state(shape, (hour + 1) % 24, weather + change, after)
+    return from_columns(s_next, bell(change, 0, 0.8), r)
+
+
+def congestion(n):
+    """Widen or narrow a sender's window, which a lost packet halves and a time-out resets."""
+    window, change, event = np.ix_(np.arange(n), np.array([-4, 0, 1, 4]), np.arange(3))
+    sent = np.clip(window + change, 0, n - 1)
+    loss = 1e-4 + 0.2 * (sent / n) ** 6 + 1e-4 * np.maximum(change, 0) ** 2
+    p = np.where(event == 0, 1 - loss, loss * np.where(event == 1, 0.95, 0.05))
+    s_next = np.where(event == 0, sent, (event == 1) * (sent // 2))
+    return from_columns(s_next, p, np.where(event == 0, sent / n, -2.0))
+
+
+def mailing(n):
+    """Send offers to customers, in a model counted from a log where most pairs were seldom seen."""
+    rng = np.random.default_rng(0)
+    visits = rng.zipf(1.7, size=(n, 5, 1)).clip(max=40)
+    seen, drift = np.arange(40) < visits, rng.standard_t(2, size=(n, 5, 40)) * n / 100
+    s_next = (np.arange(n)[:, np.newaxis, np.newaxis] + drift).clip(0, n - 1).astype(int)
+    bought = rng.random(seen.shape) < 0.05 + 0.3 * s_next / n
+    r = bought * rng.lognormal(size=seen.shape) - 0.05 * np.arange(5)[:, np.newaxis]
+    return shuffled(from_columns(s_next, seen / visits, r, rng.random(seen.shape) < 0.002))
+
+
+def elevator(n):
+    """Move a lift or open its doors, while calls come in from any floor."""
+    floors = 3 + abs(np.log(np.arange(3, 20) * 2.0 ** np.arange(3, 20) / n)).argmin()
+    s, move, call = np.ix_(np.arange(floors << floors), np.arange(-1, 2), np.arange(floors + 1))
+    floor, waiting = np.divmod(s, 2**floors)
+    left = np.where(move == 0, waiting & ~(1 << floor), waiting)
+    s_next = (floor + move) * 2**floors + (left | 1 << call) % 2**floors
+    p = np.where(call == floors, 0.7, np.where(call == 0, 0.12, 0.18 / (floors - 1)))
+    r = -sum(waiting >> i & 1 for i in range(floors)) - 0.1 * abs(move)
+    return from_columns(s_next, p, r, allowed=(floor + move >= 0) & (floor + move < floors))
+
+
+def help_desk(n):
+    """Answer a caller or ask for more, in a model counted from a made-up log and then smoothed."""
+    rng = np.random.default_rng(0)
+    common = rng.permutation(1 / np.arange(1, n + 1))
+    topics = rng.dirichlet(20 * common / common.sum(), size=12)
+    calls = np.ceil(2000 * common)[:, np.newaxis, np.newaxis]
+    counts = rng.poisson(calls * topics[rng.integers(12, size=(n, 2))]) + 1 / n
+    closed = rng.random(n) < 0.03
+    r = closed * rng.normal(10, 8, size=n) - np.array([[1.0], [0.5]])
+    return from_columns(np.arange(n), counts / counts.sum(axis=2, keepdims=True), r, closed)
+
+
+def ferry(n):
+    """Wait at one bank of a river or cross with a load, while cars gather on both sides."""
+    side = round((n / 2) ** 0.5)
+    bank, here, there = np.indices((2, side, side)).reshape(3, -1, 1, 1)
+    _, cross, k = np.ix_([0], np.arange(2), np.arange(25))
+    near, far = (1 + cross) * (0.2 + 0.1 * bank), (1 + cross) * (0.3 - 0.1 * bank)
+    p = stats.binom.pmf(k // 5, 4, near) * stats.binom.pmf(k % 5, 4, far)
+    left, other = np.maximum(here - cross * (side // 3), 0) + k // 5, there + k % 5
+    after = (bank ^ cross, np.where(cross, other, left), np.where(cross, left, other))
+    s_next = np.ravel_multi_index(after, (2, side, side), mode="clip")
+    return from_columns(s_next, p, -(1 + cross) * (here + there) / side - 8 * cross)
 
 
 def production_line(n):
@@ -22,124 +148,26 @@ def production_line(n):
     return from_columns(s_next, p, r)
 
 
-def river_weeds(n):
-    """Clear one reach of a branching river, down which an invasive plant spreads."""
-    reaches = round(np.log2(n))
-    s, cleared, seeded = np.ix_(np.arange(2**reaches), np.arange(reaches), np.arange(reaches + 1))
-    left = s & ~(1 << cleared)
-    upstream = (left >> 2 * seeded + 1 & 1) + (left >> 2 * seeded + 2 & 1)
-    p = (seeded < reaches) * (left >> seeded & 1 == 0) * (0.1 + 0.9 * upstream) / reaches
-    p = np.where(seeded == reaches, 1 - p.sum(axis=2, keepdims=True), p)
-    damage = sum((s >> i & 1) / (1 + i) ** 0.5 for i in range(reaches))
-    allowed = (left != s) | (cleared == 0)
-    return from_columns((left | 1 << seeded) % 2**reaches, p, -damage, allowed=allowed)
-
-
-def insulin(n):
-    """Dose insulin that acts over hours, against meals of unknown size."""
-    side = round(n**0.5)
-    s, dose, k = np.ix_(np.arange(side**2), np.linspace(0, 3, 7), np.arange(9))
-    glucose, active = np.linspace(40, 400, side)[s // side], np.linspace(0, 10, side)[s % side]
-    after = 0.95 * glucose + 12 - 9 * active + np.array([0, 40, 90])[k // 3] + 8 * (k % 3 - 1)
-    i = np.rint((after.clip(40, 400) - 40) / 360 * (side - 1))
-    j = np.rint((0.7 * active + dose) / 10 * (side - 1))
-    p = np.outer([0.8, 0.12, 0.08], [0.25, 0.5, 0.25]).ravel()
-    return from_columns((i * side + j).astype(int), p, -10 * (np.log(glucose) ** 1.084 - 5.38) ** 2)
-
-
-def intensive_care(n, records=30):
-    """Choose fluids and drugs, in a model counted from made-up records of clustered patients."""
-    rng = np.random.default_rng(0)
-    signs = rng.normal(size=(n, 4))
-    alike = spatial.KDTree(signs).query(0.9 * signs, k=60)[1]
-    s, a, _ = np.ix_(np.arange(n), np.arange(25), [0])
-    usual = np.clip(np.rint(2 + signs[:, :2]), 0, 4)
-    unusual = abs(a // 5 - usual[s, 0]) + abs(a % 5 - usual[s, 1])
-    s_next = alike[s, (60 * rng.random((n, 25, records)) ** 2).astype(int)]
-    luck, risk = rng.random(s_next.shape), 0.005 * (signs**2).sum(axis=1)[s]
-    r = 1.0 * (luck > 0.94) - (luck < risk)
-    tried = rng.random(unusual.shape) < 0.6**unusual
-    return from_columns(s_next, 1 / records, r, terminated=r != 0, allowed=tried)
-
-
-def elevator(n):
-    """Move a lift or open its doors, while calls come in from any floor."""
-    floors = 3 + abs(np.log(np.arange(3, 20) * 2.0 ** np.arange(3, 20) / n)).argmin()
-    s, move, call = np.ix_(np.arange(floors << floors), np.arange(-1, 2), np.arange(floors + 1))
-    floor, waiting = np.divmod(s, 2**floors)
-    left = np.where(move == 0, waiting & ~(1 << floor), waiting)
-    s_next = (floor + move) * 2**floors + (left | 1 << call) % 2**floors
-    p = np.where(call == floors, 0.7, np.where(call == 0, 0.12, 0.18 / (floors - 1)))
-    r = -sum(waiting >> i & 1 for i in range(floors)) - 0.1 * abs(move)
-    return from_columns(s_next, p, r, allowed=(floor + move >= 0) & (floor + move < floors))
-
-
-def ferry(n):
-    """Wait at one bank of a river or cross with a load, while cars gather on both sides."""
-    side = round((n / 2) ** 0.5)
-    bank, here, there = np.indices((2, side, side)).reshape(3, -1, 1, 1)
-    _, cross, k = np.ix_([0], np.arange(2), np.arange(25))
-    near, far = (1 + cross) * (0.2 + 0.1 * bank), (1 + cross) * (0.3 - 0.1 * bank)
-    p = stats.binom.pmf(k // 5, 4, near) * stats.binom.pmf(k % 5, 4, far)
-    left, other = np.maximum(here - cross * (side // 3), 0) + k // 5, there + k % 5
-    after = (bank ^ cross, np.where(cross, other, left), np.where(cross, left, other))
-    s_next = np.ravel_multi_index(after, (2, side, side), mode="clip")
-    return from_columns(s_next, p, -(1 + cross) * (here + there) / side - 8 * cross)
-
-
-def courier(n):
-    """Call at every address in the best order, when people may be out. States in random order."""
-    stops = 3 + abs(np.log(np.arange(3, 20) * 2.0 ** np.arange(3, 20) / n)).argmin()
-    rng = np.random.default_rng(0)
-    place, at_home = rng.random(stops) + 1j * rng.random(stops), rng.uniform(0.6, 0.95, stops)
-    s, to, met = np.ix_(np.arange(stops << stops), np.arange(stops), np.arange(2))
-    parcels, here = np.divmod(s, stops)
-    s_next = (parcels ^ met << to) * stops + to
-    p, r = np.where(met, at_home[to], 1 - at_home[to]), -0.1 - abs(place[to] - place[here])
-    allowed = (parcels >> to & 1 == 1) & ((to != here) | (parcels == 1 << to))
-    return shuffled(from_columns(s_next, p, r, allowed=allowed))
-
-
-def flash_cards(n):
-    """Pick one of six cards to review, while the others may slip from a learner's memory."""
-    boxes = round(n ** (1 / 6))
-    known = np.indices((boxes,) * 6).reshape(6, -1).T
-    s, card, event = np.ix_(np.arange(boxes**6), np.arange(6), np.arange(8))
-    level, other = known[s, card], np.minimum(event, 5)
-    slips = (event < 6) * (known[s, other] > 0) * 0.08 * 0.6 ** known[s, other]
-    recall = special.expit(0.5 + 0.6 * level - 0.2 * card)
-    p = slips + (1 - slips.sum(axis=2, keepdims=True)) * (event > 5) * abs(7 - event - recall)
-    learnt = np.where(event == 7, level < boxes - 1, -level) * boxes ** (5 - card)
-    s_next = s + np.where(event < 6, -(boxes ** (5 - other)), learnt)
-    return from_columns(s_next, p, known.mean(axis=1)[s] / boxes)
-
-
-def help_desk(n):
-    """Answer a caller or ask for more, in a model counted from a made-up log and then smoothed."""
-    rng = np.random.default_rng(0)
-    common = rng.permutation(1 / np.arange(1, n + 1))
-    topics = rng.dirichlet(20 * common / common.sum(), size=12)
-    calls = np.ceil(2000 * common)[:, np.newaxis, np.newaxis]
-    counts = rng.poisson(calls * topics[rng.integers(12, size=(n, 2))]) + 1 / n
-    closed = rng.random(n) < 0.03
-    r = closed * rng.normal(10, 8, size=n) - np.array([[1.0], [0.5]])
-    return from_columns(np.arange(n), counts / counts.sum(axis=2, keepdims=True), r, closed)
+def thermostat(n, actions=15):
+    """Steer a noisy temperature to a target: dense rows that mix slowly."""
+    x, heat, y = np.ix_(*(np.linspace(-1, 1, size) for size in (n, actions, n)))
+    p = 1 / (1 + ((y - x - 0.05 * heat) / 0.03) ** 2) ** 2
+    return from_columns(np.arange(n), p / p.sum(axis=2, keepdims=True), -(x**2) - 0.1 * heat**2)
 
 
 CASES = [
-    (production_line, 27_000, 0.999),
-    (river_weeds, 8_192, 0.9),
-    (insulin, 10_000, 0.98),
-    (intensive_care, 2_000, 0.99),
+    (anticoagulant, 300, 0.95),
+    (slotted_aloha, 4_000, 0.9995),
+    (web_crawler, 50_625, 0.9999),
+    (land_parcels, 19_683, 0.95),
+    (traffic_lights, 20_000, 0.995),
+    (unit_commitment, 23_040, 0.999),
+    (congestion, 5_000, 0.9999),
+    (mailing, 15_000, 0.9),
     (elevator, 22_528, 0.995),
-    (ferry, 7_200, 0.998),
-    (courier, 49_152, 0.999),
-    (flash_cards, 15_625, 0.95),
     (help_desk, 500, 0.9),
+    (ferry, 7_200, 0.998),
+    (production_line, 27_000, 0.999),
+    (thermostat, 400, 0.9999),
 ]
-POWER = {
-    "river_weeds": 1.2,
-    "elevator": 1.1,
-    "courier": 1.1,
-    "help_desk": 2,
-}
+POWER = {"anticoagulant": 2, "land_parcels": 1.2, "elevator": 1.1, "help_desk": 2, "thermostat": 2}

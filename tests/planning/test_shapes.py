@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from benchmarks import applications, case_studies, catalogue, families, games, operations
+from benchmarks import catalogue, families, games, operations
 from rlcourse import FiniteMDP, planning, worlds
 from rlcourse.planning.fast import elimination, in_place, linear
 from rlcourse.planning.rows import Rows
@@ -70,9 +70,9 @@ def corridor(n):
         (lambda: families.snake(20_000), 0.9999),
         (lambda: families.dense(632), 0.999999),
         (lambda: families.replacement(20_000), 0.9999),
-        (lambda: case_studies.congestion(20_000), 0.9999),
+        (lambda: operations.congestion(20_000), 0.9999),
         (lambda: families.grid(20_000), 0.999999),
-        (lambda: applications.small_world(10_000), 0.999999),
+        (lambda: games.small_world(10_000), 0.999999),
         (lambda: games.river_swim(4500), 0.99999),
         (lambda: games.river_swim(50_000), 0.9999),
         (lambda: operations.ferry(1080), 0.99999),
