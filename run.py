@@ -45,6 +45,9 @@ EXTRAS = {
     "marking": "marking",
 }
 LONGEST_ROOT = 71  # TensorFlow's deepest file then has a path of 259 characters, Windows' limit
+FIRST_PLAN = """from rlcourse import planning, worlds
+planning.value_iteration(worlds.gridworld(60, 60, slip=0.2), gamma=0.99)
+planning.value_iteration(worlds.gridworld(4, 4), gamma=1)"""
 
 
 def check_machine() -> None:
@@ -157,6 +160,8 @@ def install(extras: set[str]) -> bool:
     link_package()
     if not failed:
         STAMP.write_text(" ".join([fingerprint(), *sorted(extras | (present or set()))]))
+        print("Compiling the planners.", flush=True)  # or the first lecture would wait for that
+        works(FIRST_PLAN)
     return not failed
 
 

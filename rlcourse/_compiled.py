@@ -5,7 +5,7 @@ import inspect
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import numba
 from llvmlite import ir
@@ -13,6 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 # Code that creates no array needs no reference counts, which would cost most of the time.
 INLINED: Any = {"_nrt": False, "forceinline": True}
@@ -24,18 +25,18 @@ def jit(function: Callable[..., T]) -> Callable[..., T]:
     # Numba notices edits to the function's own file, but not to the loops that it takes in.
     function.__qualname__ += f"_{_register(function):x}"
     try:
-        return numba.njit(cache=True, nogil=True)(function)
+        return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True)(function)
     except RuntimeError:  # neither the package's folder nor the user's cache is writable
         return numba.njit(nogil=True)(function)
 
 
-def stoppable(compiled: Callable[..., T]) -> Callable[..., T]:
-    """For code that returns arrays in a tuple, where Numba wraps a Ctrl-C in SystemErrors."""
+def stoppable(function: Callable[P, T]) -> Callable[P, T]:
+    """Let Ctrl-C through. Numba wraps it in SystemErrors, if it comes as arrays are returned."""
 
-    @functools.wraps(compiled, updated=())
-    def call(*args: Any) -> T:
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
         try:
-            return compiled(*args)
+            return function(*args, **kwargs)
         except SystemError as error:
             cause: BaseException = error
             while isinstance(cause, SystemError) and cause.__cause__:

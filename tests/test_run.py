@@ -195,3 +195,12 @@ def test_windows_is_told_first(run, monkeypatch, build, length, long_paths, told
         assert run.steps == []
     else:
         run.check_machine()
+
+
+def test_an_install_compiles_the_planners(run):
+    asked, ask = [], run.ask
+    run.ask = lambda *arguments: asked.append(arguments[-1]) or ask(*arguments)
+    run.steps_of("setup")
+    run.steps_of("setup")
+    assert asked.count(run.FIRST_PLAN) == 1
+    exec(run.FIRST_PLAN, {})  # its failure would be silent there

@@ -126,8 +126,8 @@ def _expected_rewards(table: Outcomes) -> np.ndarray:
     terms = table.probability * table.reward
     r = sum_by_pair(table.offsets, terms)
     # A fair bet must be worth exactly 0, or at gamma = 1 its rounding would add up for ever.
-    doubtful = np.abs(r) < 2e-15 * max(table.reward.max(initial=0), -table.reward.min(initial=0))
-    if r[doubtful].any():
+    largest = max(table.reward.max(initial=0), -table.reward.min(initial=0))
+    if r[np.abs(r) < 2e-15 * largest].any():  # most models have no such sum, and skip this pass
         r[np.abs(r) < 1e-15 * sum_by_pair(table.offsets, np.abs(terms, out=terms))] = 0
     return r
 

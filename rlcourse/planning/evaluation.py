@@ -6,6 +6,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from rlcourse import _policies, _settings
+from rlcourse._compiled import stoppable
 from rlcourse.model import FiniteMDP
 from rlcourse.model.outcomes import SUM_TOLERANCE
 from rlcourse.model.sources import as_numbers
@@ -18,6 +19,7 @@ MAX_HORIZON = 1_000_000
 INPUTS_AT_ONCE = 4_000_000  # one-hot rows for all the states together might not fit in memory
 
 
+@stoppable
 def evaluate_policy(mdp: FiniteMDP, policy: Any, *, gamma: float) -> np.ndarray:
     """Return V of a policy, given as actions [s] or probabilities [s, a], by one linear solve.
 

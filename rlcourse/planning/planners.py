@@ -5,6 +5,7 @@ from itertools import islice
 import numpy as np
 
 from rlcourse import _settings
+from rlcourse._compiled import stoppable
 from rlcourse.model import FiniteMDP
 from rlcourse.planning.backups import sweeps_from_zero
 from rlcourse.planning.fast import route
@@ -19,6 +20,7 @@ NEARLY_ONE = 1 - 1e-8  # at gamma = 1, the first guess comes from this discount 
 PATIENCE = 200_000  # outcomes that policy iteration may go through, before it takes the fast route
 
 
+@stoppable
 def value_iteration(
     mdp: FiniteMDP,
     *,
@@ -57,6 +59,7 @@ def value_iteration(
     )
 
 
+@stoppable
 def policy_iteration(mdp: FiniteMDP, *, gamma: float) -> Solution:
     """Evaluate a policy exactly and make it greedy, until it no longer changes.
 
@@ -75,6 +78,7 @@ def policy_iteration(mdp: FiniteMDP, *, gamma: float) -> Solution:
     return _fast(mdp, gamma, _threshold(mdp, gamma, None, None), work, exactly=True)
 
 
+@stoppable
 def sweep_values(mdp: FiniteMDP, *, gamma: float, sweeps: int, order: str) -> np.ndarray:
     """Return V [sweeps + 1, s] at the start and after each textbook sweep, settled or not."""
     check_model(mdp)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlcourse._compiled import inner_loop, jit, stoppable
+from rlcourse._compiled import inner_loop, jit
 from rlcourse.model import FiniteMDP
 
 SHORT = 8  # entries, up to which a row is not worth vectorising
@@ -50,11 +50,6 @@ class Rows(NamedTuple):
         arrays: Any = [read_only(c if c.dtype == float else _unsigned(c)) for c in columns]
         return cls._make([*arrays, len(arrays[-1]), in_order])
 
-    @property
-    def cost(self) -> int:
-        """What a sweep costs, in entries."""
-        return self.size + 2 * len(self.r)
-
     def paying(self, r: np.ndarray) -> "Rows":
         """Return the same moves with other rewards."""
         return Rows(self.first, self.source, read_only(r), *self[3:])
@@ -72,6 +67,12 @@ def read_only(array: np.ndarray) -> np.ndarray:
 
 def _unsigned(indices: np.ndarray) -> np.ndarray:
     return indices.view("u4") if indices.itemsize == 4 else indices.astype("u4")
+
+
+@inner_loop
+def cost(rows: Rows) -> int:
+    """Return what a sweep costs, in entries."""
+    return rows.size + 2 * len(rows.r)
 
 
 @inner_loop
@@ -129,7 +130,6 @@ def best_rows(rows: Rows, values: np.ndarray) -> np.ndarray:
     return policy
 
 
-@stoppable
 @jit
 def _selected(usable: Any, may_rest: Any, r: Any, end: Any, offsets: Any) -> tuple[Any, ...]:
     (n, n_actions), m = usable.shape, Index(0)
@@ -151,7 +151,6 @@ def _selected(usable: Any, may_rest: Any, r: Any, end: Any, offsets: Any) -> tup
     return first, pairs[:m], rewards, ends, start, stop
 
 
-@stoppable
 @jit
 def _renumbered(rows: Rows, order: np.ndarray) -> tuple[Any, ...]:
     n, n_rows, j, m = len(order), len(rows.r), Index(0), Index(0)

@@ -72,3 +72,24 @@ def test_a_model_cannot_be_changed_after_its_checks():
 @pytest.mark.parametrize(("name", "count"), [("CliffWalking-v1", 37), ("Taxi-v4", 400)])
 def test_states_that_an_episode_can_act_in(name, count):
     assert FiniteMDP.from_gymnasium(name).reachable.sum() == count
+
+
+def test_the_transition_matrix_merges_outcomes_and_leaves_the_table_alone():
+    row = [
+        (0.25, 1, 1.0, False),
+        (0.125, 0, 0.0, False),
+        (0.5, 1, 2.0, False),
+        (0.125, 0, 3.0, True),
+    ]
+    mdp = FiniteMDP.from_transitions([[row], [STAY]])
+    P = mdp.transition_matrix
+    assert (P.indices.tolist(), P.data.tolist()) == ([0, 1, 0], [0.125, 0.75, 1])
+    assert mdp.outcomes(0, 0) == row
+    with pytest.raises(ValueError, match="read-only"):  # compiled loops trust these numbers
+        P.indices[0] = 7
+
+
+def test_a_fair_bet_is_worth_nothing_beside_a_large_reward():
+    bet = [(0.1, 0, 3.0, False), (0.3, 0, -1.0, False), (0.6, 0, 0.0, False)]
+    mdp = FiniteMDP.from_transitions([[bet, [(1, 0, 1e-20, False)], [(1, 0, -1e9, False)]]])
+    assert mdp.expected_reward.tolist() == [[0, 1e-20, -1e9]]

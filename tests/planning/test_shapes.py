@@ -1,5 +1,6 @@
 """Models of every shape, against SciPy's direct solver and against exact fractions."""
 
+import pickle
 import subprocess
 import sys
 import threading
@@ -13,6 +14,7 @@ from scipy.sparse.linalg import spsolve
 
 from benchmarks import catalogue, families, games, operations
 from rlcourse import FiniteMDP, planning, worlds
+from rlcourse.planning import chains
 from rlcourse.planning.fast import elimination, in_place, linear
 from rlcourse.planning.rows import Rows
 from rlcourse.planning.solution import Work
@@ -71,6 +73,8 @@ def corridor(n):
         (lambda: families.dense(632), 0.999999),
         (lambda: families.replacement(20_000), 0.9999),
         (lambda: operations.congestion(20_000), 0.9999),
+        (lambda: operations.congestion(11_000), 0.99999),
+        (lambda: operations.congestion(14_000), 0.99999),
         (lambda: families.grid(20_000), 0.999999),
         (lambda: games.small_world(10_000), 0.999999),
         (lambda: games.river_swim(4500), 0.99999),
@@ -197,14 +201,15 @@ def test_one_slow_mode_is_summed_and_not_swept_away(family, gamma, monkeypatch):
 
 
 def test_an_edit_to_an_inner_loop_is_not_hidden_by_the_cache(tmp_path):
+    head = "from rlcourse._compiled import inner_loop, jit\n"
     (tmp_path / "outer.py").write_text(
-        "from inner import term\nfrom rlcourse._compiled import jit\n"
-        "@jit\ndef total():\n    return term()\nprint(total())"
+        head + "from middle import part\n@jit\ndef total(): return part()\nprint(total())"
+    )
+    (tmp_path / "middle.py").write_text(
+        head + "import inner\n@jit\ndef part(): return inner.term()"
     )
     for value in ("1", "22"):
-        (tmp_path / "inner.py").write_text(
-            f"from rlcourse._compiled import inner_loop\n@inner_loop\ndef term(): return {value}"
-        )
+        (tmp_path / "inner.py").write_text(head + f"N = {value}\n@inner_loop\ndef term(): return N")
         output = subprocess.check_output([sys.executable, "outer.py"], cwd=tmp_path, text=True)
         assert output.strip() == value
 
@@ -258,3 +263,55 @@ def test_a_guess_is_dropped_where_a_policy_collects_nothing():
     (solver := linear.Solver(rows, 0.99, work := Work())).take(rows.first[:-1])
     V, last_digits = solver.evaluate(np.random.default_rng(0).normal(size=5000))
     assert not V.any() and not last_digits.any() and work.sweeps < 20
+
+
+@both
+def test_tol_holds_without_cycles_where_each_gain_is_tiny(plan):
+    """Going on gains 4e-12 a step, which one array cannot see beside a value of a million."""
+    n, gamma, r = 2000, 0.999999, 1 + 2.0**-38
+    P = [[[(1, s, 1, False)], [(0.01, s + 1, r, False), (0.99, s, r, False)]] for s in range(n)]
+    best = plan(mdp := FiniteMDP.from_transitions([*P, [[(1, n, 1, False)], []]]), gamma=gamma)
+    gain = mdp.expected_reward[0, 1] - 1
+    onward = 0.01 * gamma / (1 - gamma + 0.01 * gamma)  # the discount over one state
+    extra = gain * (1 - onward ** np.arange(n, -1, -1)) / (1 - gamma)
+    assert extra[0] > 5e-7
+    assert_allclose(best.V, 1 / (1 - gamma) + extra, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("n", [30, 3000])
+def test_a_failed_induction_leaves_no_trace(n):
+    """The first states end at once and pay, so they have values before the cycle is found."""
+    table = families.queue(n).table
+    outcome = np.arange(len(table.reward))
+    mdp = FiniteMDP(table._replace(terminated=outcome < table.offsets[9]), n, 3)
+    best = planning.value_iteration(mdp, gamma=0.999)
+    assert_allclose(best.V, direct(mdp, np.eye(3)[best.policy], 0.999), rtol=0, atol=1e-9)
+
+
+def test_long_rows_may_have_gaps_repeats_and_any_order():
+    rng, n = np.random.default_rng(0), 40
+    rows = [np.arange(5, 25), np.r_[5:15, 16:26], np.r_[5, 30, 7:25], np.r_[5, 5, 7:25]]
+    P = [[[(0.05, int(j), rng.normal(), False) for j in row] for row in rows] for _ in range(n)]
+    mdp = FiniteMDP.from_transitions(P)
+    for model in (mdp, pickle.loads(pickle.dumps(mdp, protocol=4))):  # that unfreezes its arrays
+        best = planning.value_iteration(model, gamma=0.9)
+        Q = [[sum(p * (r + 0.9 * best.V[j]) for p, j, r, _ in row) for row in rows] for rows in P]
+        assert_allclose(best.Q, Q, rtol=0, atol=1e-8)
+        assert_allclose(best.V, np.max(Q, axis=1), rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("family", [games.card_sort, games.ice_cave])
+def test_a_puzzle_with_sure_moves_takes_a_few_sweeps(family):
+    assert planning.value_iteration(family(40_000), gamma=0.97).sweeps < 12
+
+
+def test_rough_factors_are_not_taken_for_exact_ones():
+    mdp = families.grid(2500)
+    pi = mdp.allowed / 4
+    P = chains.Chain.of(mdp, pi)
+    s, V = np.arange(2501), direct(mdp, pi, 0.99)
+    chain = Rows.made(s, s[:-1], P.r, P.end, P.P.indptr[:-1], P.P.indptr[1:], P.P.indices, P.P.data)
+    found = [elimination.eliminate(chain, 0.99, effort) for effort in 10 ** np.arange(3, 9)]
+    errors = [np.abs(factors.values(P.r) - V).max() for factors in found]
+    assert [factors.exact for factors in found] == [error < 1e-10 for error in errors]
+    assert found[-1].exact and not found[0].exact

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlcourse._compiled import heed_stop_button, inner_loop, jit, stoppable
+from rlcourse._compiled import heed_stop_button, inner_loop, jit
 from rlcourse.planning.fast.orders import inward
 from rlcourse.planning.rows import Index, Rows
 
@@ -44,7 +44,6 @@ def is_narrow(chain: Rows) -> bool:
     return True
 
 
-@stoppable
 @jit
 def _factorise(chain: Rows, gamma: float, effort: int, fill: int) -> Any:
     """Rewrite each state's row so that it leads only to later states.
@@ -66,14 +65,10 @@ def _factorise(chain: Rows, gamma: float, effort: int, fill: int) -> Any:
         met[s], row[s], n_earlier, n_later = s, 0.0, 0, Index(0)
         behind = max(spent / effort, (m - own) / fill) - s / n
         length = chain.stop[s] - chain.start[s]
-        own += length
-        least = max(8 * behind - 1, 0.0) ** 3 / (length + 1) if behind < 0.5 else np.inf
+        least, own = _least_kept(behind) / (length + 1), own + length
         for k in range(chain.start[s], chain.stop[s]):
             j = chain.s_next[k]
-            if j < s:
-                n_earlier = _push(earlier, n_earlier, j)
-            elif j > s:
-                later[n_later], n_later = j, n_later + Index(1)
+            n_earlier, n_later = _note(j, s, earlier, n_earlier, later, n_later)
             met[j], row[j] = s, gamma * chain.p[k]
         while n_earlier:
             via, n_earlier = _pop(earlier, n_earlier), n_earlier - 1
@@ -92,10 +87,7 @@ def _factorise(chain: Rows, gamma: float, effort: int, fill: int) -> Any:
                     left_out += chance
                 else:
                     met[j], row[j] = s, chance
-                    if j < s:
-                        n_earlier = _push(earlier, n_earlier, j)
-                    else:
-                        later[n_later], n_later = j, n_later + Index(1)
+                    n_earlier, n_later = _note(j, s, earlier, n_earlier, later, n_later)
         for k in range(n_later):
             onward += row[later[k]]
         ending, exact = ending + LOST * left_out, exact and not left_out
@@ -107,6 +99,23 @@ def _factorise(chain: Rows, gamma: float, effort: int, fill: int) -> Any:
         if s % 1024 == 1023:
             heed_stop_button()  # type: ignore[call-arg]
     return start, middle, to[:m], p[:m], visits, exact
+
+
+@inner_loop
+def _least_kept(behind: float) -> float:
+    """Return how likely a new path must be, as a share of a row's usual entry."""
+    return max(8 * behind - 1, 0.0) ** 3 if behind < 0.5 else np.inf
+
+
+@inner_loop
+def _note(
+    j: int, s: int, earlier: Any, n_earlier: int, later: Any, n_later: int
+) -> tuple[int, int]:
+    """List j among the states that s leads to. The earlier ones must be replaced in order."""
+    if j < s:
+        return _push(earlier, n_earlier, j), n_later
+    later[n_later] = j
+    return n_earlier, n_later + Index(j > s)
 
 
 @jit

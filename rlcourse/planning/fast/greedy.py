@@ -16,15 +16,14 @@ def greedy_sweep(
     policy: np.ndarray,
     lead: np.ndarray,
     moved: float,
-    backwards: bool,
-) -> tuple[int, int, float, float]:
-    """Return how many actions changed, how many tie, and the least and most that V gained.
+    order: np.ndarray,
+) -> tuple[int, float, float]:
+    """Return how many actions changed, and the least and most that V gained.
 
     An action stays best if it led the others by more than the values have moved since.
     """
-    n, changed, tied, low, high = len(V), 0, 0, np.inf, -np.inf
-    for j in range(n):
-        s = Index(n - 1 - j if backwards else j)
+    changed, low, high = 0, np.inf, -np.inf
+    for s in order:
         choice, present = Index(policy[s]), Index(policy[s])
         if lead[s] > moved:
             best = backup(rows, present, gamma, V)
@@ -36,11 +35,8 @@ def greedy_sweep(
                 choice = i if q > best else choice
                 best, second = max(best, q), max(second, min(best, q))
             tie = best - 32 * EPS * abs(best)
-            if second >= tie:  # a tie leaves the action as it is
-                tied += 1
-                if choice != present:
-                    q = backup(rows, present, gamma, V)
-                    choice = present if q >= tie else choice
+            if second >= tie and choice != present and backup(rows, present, gamma, V) >= tie:
+                choice = present  # a tie leaves the action as it is
             lead[s], policy[s], changed = best - second, choice, changed + (choice != present)
         low, high, V_new[s] = min(low, best - V[s]), max(high, best - V[s]), best
-    return changed, tied, low, high
+    return changed, low, high

@@ -4,6 +4,7 @@ Sweeps in place pass news on at once, and each evaluation is only as exact as it
 slow rounds have cost as much as renumbering, we number the states as the reward reaches them.
 """
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,16 @@ import numpy as np
 from rlcourse.planning.fast.following import NEGLIGIBLE
 from rlcourse.planning.fast.greedy import greedy_sweep
 from rlcourse.planning.fast.linear import Solver
+from rlcourse.planning.fast.measures import is_flat, median
 from rlcourse.planning.fast.orders import heading, outward
-from rlcourse.planning.fast.two_array import SWEEPS, Progress
+from rlcourse.planning.fast.quick_values import SWEEPS
+from rlcourse.planning.fast.two_array import Progress
 from rlcourse.planning.rounding import EPS, attainable, largest
-from rlcourse.planning.rows import Rows, advantages
+from rlcourse.planning.rows import Rows, advantages, cost
 from rlcourse.planning.solution import Estimate, Work
 
 SHRINK = 0.4  # a round is slow if it leaves more of the change; an evaluation leaves no more
-RENUMBERING = 7  # what it costs, in slow rounds
+ORDERING, RENUMBERING = 2, 7  # what each costs, in slow rounds
 SHARE = 0.25  # of the work so far, which the evaluation of a new policy may add to its sweeps
 
 
@@ -26,8 +29,7 @@ class Search:
     """Values base + V, and a policy.
 
     The last greedy sweep changed V by `delta`, which is `ratio` times what the one before did.
-    `flat` says that most states could not yet tell their actions apart, so that the policy is
-    not worth evaluating.
+    `flat` says that most states have not yet heard of a reward, so no policy is worth evaluating.
     """
 
     def __init__(self, rows: Rows, gamma: float, work: Work, base: Any, start: Progress) -> None:
@@ -37,9 +39,10 @@ class Search:
         self.orders: list[tuple[np.ndarray, np.ndarray]] = []  # of the states, and of the rows
         self.delta = start.error * (1 - gamma)
         self.ceiling, self.scale = self.delta, largest(rows.r.take(self.policy))
-        self.spent, self.backwards = 0.0, True
+        self.spent, self.flat, states = 0.0, True, np.arange(len(base), dtype="u4")
+        self.to_and_fro = cycle([states, states[::-1].copy()])
         self.plain_rounds = RENUMBERING if largest(rows.end) else 0
-        self.improve()
+        self.improve(next(self.to_and_fro))
 
     def solve(self, tol: float) -> Estimate:
         """Return values within tol of V*."""
@@ -54,9 +57,11 @@ class Search:
                 self.renumber()
                 if len(self.orders) > 1:
                     self.try_policy()
+            elif self.flat and slow_rounds == ORDERING:  # with sure moves, this one sweep is enough
+                self.improve(outward(self.rows, self.best_states()))
             elif not self.flat:
                 self.evaluate(tol / horizon / 2)
-            self.improve()
+            self.improve(next(self.to_and_fro))
         V, A = self.base + self.V, advantages(self.rows, self.gamma, self.V, 0.0)
         for states, rows in reversed(self.orders):
             V[states], A[rows] = V.copy(), A.copy()
@@ -67,9 +72,9 @@ class Search:
         """Move V towards the policy's values."""
         solver, began = self.solver, self.work.sweeps
         solver.take(self.policy)
-        cost = solver.chain.cost / self.rows.cost
+        price = cost(solver.chain) / cost(self.rows)  # of one of its sweeps, in greedy sweeps
+        # Far off, a jump that overshot would make loops look better than the way to an end.
         far_off = self.changed and self.delta > self.scale and not solver.eliminates_first
-        # There a jump that overshot would make loops look better than the way to an end.
         if far_off and self.plain_rounds:
             self.V = solver.plain_sweeps(self.V, self.delta / 10, SWEEPS)
             self.plain_rounds -= 1
@@ -77,31 +82,36 @@ class Search:
             # The ceiling falls and the budget grows, so at worst this is exact policy iteration.
             aim = max(self.changed * min(self.ratio, SHRINK) * self.delta, enough, self.rounding)
             self.ceiling = min(self.ceiling / 3, aim if self.changed else np.inf)
-            budget = SWEEPS + SHARE * self.spent / cost if self.changed else np.inf
+            budget = SWEEPS + SHARE * self.spent / price if self.changed else np.inf
             self.V += solver.solve(solver.residual(self.V), min(aim, self.ceiling), budget)
-        self.spent += (self.work.sweeps - began + 4) * cost  # 4 for taking the policy up
+        self.spent += (self.work.sweeps - began + 4) * price  # 4 for taking the policy up
 
-    def improve(self) -> None:
+    def improve(self, order: np.ndarray) -> None:
         """Make the policy greedy."""
-        self.backwards, self.spent = not self.backwards, self.spent + 1
-        changed, tied, low, high = greedy_sweep(
-            self.rows, self.gamma, self.V, self.V, self.policy, self.lead, np.inf, self.backwards
+        self.spent += 1
+        changed, low, high = greedy_sweep(
+            self.rows, self.gamma, self.V, self.V, self.policy, self.lead, np.inf, order
         )
         self.changed, delta = changed > 0, max(high, -low)
-        self.flat = not self.orders and self.changed and 2 * (tied - changed) > len(self.V)
+        self.flat = self.flat and self.changed and is_flat(self.V, median(self.V))
         self.ratio, self.delta = delta / self.delta if self.delta else 1.0, delta
         self.rounding, self.work.sweeps = EPS * largest(self.V), self.work.sweeps + 1
 
     def renumber(self) -> None:
         """Number the states outward from the best, and let all others head that way."""
-        V = self.base + self.V
-        best = V.max() - 0.1 * np.ptp(V) <= V
+        best = self.best_states()
         actions, order = (self.policy - self.rows.first[:-1])[best], outward(self.rows, best)
         self.rows, self.V, self.base = self.rows.renumbered(order), self.V[order], self.base[order]
         self.orders.append((order, self.rows.source))
         self.policy, self.work.sweeps = heading(self.rows), self.work.sweeps + 1
         self.policy[: len(actions)] = self.rows.first[: len(actions)] + actions
         self.solver.start_again(self.rows)
+        self.flat = False
+
+    def best_states(self) -> np.ndarray:
+        """Mark the states in the top tenth of V's range."""
+        V = self.base + self.V
+        return V.max() - 0.1 * np.ptp(V) <= V
 
     def try_policy(self) -> None:
         """Raise V wherever the policy earns more. A near reward may have hidden a far one."""

@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from rlcourse._compiled import stoppable
 from rlcourse.planning.fast.acceleration import JUMP, MEMORY, jump
 from rlcourse.planning.fast.elimination import Factors, eliminate, is_narrow
 from rlcourse.planning.fast.following import follow, room_for_chain
 from rlcourse.planning.fast.sweeps import sweep_chain, visits_in_a_row
 from rlcourse.planning.rounding import EPS, checked_size, largest
-from rlcourse.planning.rows import Rows, advantages, read_only
+from rlcourse.planning.rows import Rows, advantages, cost, read_only
 from rlcourse.planning.solution import Work
 
 CALL = 7_000  # what a call from Python costs, in entries of a table
@@ -36,18 +35,15 @@ class Solver:
 
     def start_again(self, rows: Rows, room: Any = None) -> None:
         """Turn to another model. `room` may already hold a chain of it."""
-        self.rows, self.room = rows, room or stoppable(room_for_chain)(rows)
+        self.rows, self.room = rows, room or room_for_chain(rows)
         self.effort, self.is_new = FIRST_EFFORT, True
 
     def take(self, policy: np.ndarray) -> None:
         """Turn to another policy."""
-        arrays, size, changed = stoppable(follow)(self.rows, policy, self.negligible, self.room)
+        arrays, size, changed = follow(self.rows, policy, self.negligible, self.room)
         if changed or self.is_new:
-            self.chain, self.is_new = (
-                Rows._make([*map(read_only, arrays), size, self.rows.in_order]),
-                False,
-            )
-            self.unit = self.chain.cost + CALL  # of effort: about one sweep
+            self.chain = Rows._make([*map(read_only, arrays), size, self.rows.in_order])
+            self.is_new, self.unit = False, cost(self.chain) + CALL  # of effort: about one sweep
             self.factors: Factors | None = None
             self.visits: np.ndarray | None = None
 
@@ -135,9 +131,9 @@ class Solver:
         """Return the sweeps in a step, which cost as much as a jump, and the steps in a trial."""
         if self.factors:
             return 2, self.effort * self.unit // (self.unit + self.factors.size) + 1
-        stride = max(JUMP * len(self.chain.r) // self.chain.cost, 1)
+        stride = max(JUMP * len(self.chain.r) // cost(self.chain), 1)
         stride += stride % 2  # there and back
-        return stride, TRIAL * self.unit // (stride * self.chain.cost + CALL) + 1
+        return stride, TRIAL * self.unit // (stride * cost(self.chain) + CALL) + 1
 
     def _step(self, chain: Rows, V: np.ndarray, sweeps: int) -> tuple[np.ndarray, float]:
         """Return what the factors, if any, and a few sweeps make of V, and the residual."""

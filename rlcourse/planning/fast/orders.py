@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rlcourse._compiled import jit, stoppable
+from rlcourse._compiled import jit
 from rlcourse.planning.rows import Index, Rows, advantages, best_rows, rows_of
 
 HUB = 10  # times the usual number of neighbours
@@ -30,7 +30,6 @@ def inward(chain: Rows) -> np.ndarray:
     return order[np.argsort(is_hub, kind="stable")]
 
 
-@stoppable
 @jit
 def _predecessors(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     """Return (offsets, states): from offsets[s] on stand the states that can lead to s."""
