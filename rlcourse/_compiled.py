@@ -25,7 +25,7 @@ def jit(function: Callable[..., T]) -> Callable[..., T]:
     # Numba notices edits to the function's own file, but not to the loops that it takes in.
     function.__qualname__ += f"_{_register(function):x}"
     try:
-        return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True)(function)
+        return numba.njit(cache=True, nogil=True)(function)
     except RuntimeError:  # neither the package's folder nor the user's cache is writable
         return numba.njit(nogil=True)(function)
 

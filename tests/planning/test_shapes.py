@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from benchmarks import catalogue, families, games, operations
+from benchmarks import catalogue, everyday, families, games, operations, sciences
 from rlcourse import FiniteMDP, planning, worlds
 from rlcourse.planning import chains
 from rlcourse.planning.fast import elimination, in_place, linear
@@ -315,3 +315,9 @@ def test_rough_factors_are_not_taken_for_exact_ones():
     errors = [np.abs(factors.values(P.r) - V).max() for factors in found]
     assert [factors.exact for factors in found] == [error < 1e-10 for error in errors]
     assert found[-1].exact and not found[0].exact
+
+
+@pytest.mark.parametrize("family", [everyday.piano_practice, sciences.stale_sensors])
+def test_the_level_of_an_endless_model_is_found_without_elimination(family, monkeypatch):
+    monkeypatch.setattr(linear, "eliminate", lambda *_: pytest.fail("The sweeps stalled."))
+    assert planning.value_iteration(family(27_000), gamma=0.999999).sweeps < 1000

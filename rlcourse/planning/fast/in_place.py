@@ -22,6 +22,7 @@ from rlcourse.planning.solution import Estimate, Work
 
 SHRINK = 0.4  # a round is slow if it leaves more of the change; an evaluation leaves no more
 ORDERING, RENUMBERING = 2, 7  # what each costs, in slow rounds
+PLAIN_ROUNDS = 28  # the most that go without jumps, while V is far off
 SHARE = 0.25  # of the work so far, which the evaluation of a new policy may add to its sweeps
 
 
@@ -41,7 +42,7 @@ class Search:
         self.ceiling, self.scale = self.delta, largest(rows.r.take(self.policy))
         self.spent, self.flat, states = 0.0, True, np.arange(len(base), dtype="u4")
         self.to_and_fro = cycle([states, states[::-1].copy()])
-        self.plain_rounds = RENUMBERING if largest(rows.end) else 0
+        self.plain_rounds = PLAIN_ROUNDS if largest(rows.end) else 0
         self.improve(next(self.to_and_fro))
 
     def solve(self, tol: float) -> Estimate:

@@ -105,7 +105,7 @@ class Solver:
     ) -> tuple[np.ndarray, bool]:
         """Step and jump. Return V, and whether this way is too slow to be worth going on with."""
         (stride, trial), V, reward = self._pace(), guess.copy(), largest(chain.r)
-        m = 2 * MEMORY if self.factors else MEMORY
+        m, endless = 2 * MEMORY if self.factors else MEMORY, not largest(chain.end)
         history = np.empty((2, m + 1, len(V))), np.empty((2, m, m + 1))
         for step in count():
             V_new, left = self._step(chain, V, stride)
@@ -121,11 +121,22 @@ class Solver:
                 if left * min(left / before, 1) ** 8 > goal:
                     break
                 before = left
+            if endless:
+                self._lift(V, V_new, stride)
             jump(V, V_new, step, reward, False, *history)
         # After good progress the obstacle may be rounding, which a fresh start is rid of.
         if largest(rest := self.residual(V_new, chain)) < reward / 1000:
             return V_new + self.solve(rest, goal, deadline - self.work.sweeps), False
         return V_new if left < first else guess, True
+
+    def _lift(self, V: np.ndarray, V_new: np.ndarray, sweeps: int) -> None:
+        """Move both by a rough sum of all the shared changes to come, which the jumps then refine.
+
+        Near gamma = 1 that pattern of error fades too slowly for a jump to notice it otherwise.
+        """
+        level = (V_new.sum() - V.sum()) / (len(V) * sweeps * 4 * (1 - self.gamma))
+        V += level
+        V_new += level
 
     def _pace(self) -> tuple[int, int]:
         """Return the sweeps in a step, which cost as much as a jump, and the steps in a trial."""

@@ -33,5 +33,6 @@ def is_flat(V: np.ndarray, usual: float) -> bool:
 
 
 def median(x: np.ndarray) -> float:
-    """NumPy's own takes longer than all the rounds of a small model."""
-    return np.partition(x, len(x) // 2)[len(x) // 2]
+    """Estimate it from a sample, since NumPy's own can take longer than a sweep."""
+    sample = np.sort(x[:: len(x) // 1000 + 1])
+    return sample[len(sample) // 2]

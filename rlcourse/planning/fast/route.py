@@ -18,7 +18,8 @@ def solve(rows: Rows, gamma: float, tol: float, work: Work, base: Any = 0.0) -> 
         work.sweeps += 2
     else:
         found = two_array.solve(rows, gamma, tol, work)
-        if not found.is_settled or (found.error > tol and np.ndim(base)):
+        is_rebased = np.ndim(base) > 0
+        if not found.is_settled or (found.error > tol and is_rebased):
             return in_place.Search(rows, gamma, work, base + np.zeros(len(V)), found).solve(tol)
         A, work.sweeps = advantages(rows, gamma, found.V, found.level), work.sweeps + 1
         V, error, rounding = found.V + found.level, found.error, found.rounding

@@ -41,7 +41,7 @@ def solve(rows: Rows, gamma: float, tol: float, work: Work) -> Progress:
     endless, start = not largest(rows.end), 0.0
     if not endless:  # as if the usual cost were paid for ever, so that word of an end is good news
         usual = median(_first_sweep(rows, gamma, 0.0)[2]) / (1 - gamma)
-        start = usual if -np.inf < usual < 0 else 0.0
+        start, work.sweeps = usual if -np.inf < usual < 0 else 0.0, work.sweeps + 1
     sweeps, V_before, *fields = _rounds(rows, gamma, tol, endless, start)
     found, work.sweeps = Progress(*fields), work.sweeps + sweeps
     if endless and not found.is_settled:  # the middle of a wide spread would be a poor guess
