@@ -10,18 +10,31 @@ import numpy as np
 
 from rlcourse._compiled import inner_loop, jit
 from rlcourse.planning.fast import dense
+from rlcourse.planning.rows import Rows, cost
 
 MEMORY = 8  # the steps that a jump learns from
 JUMP = 12  # what a jump costs, in entries per state
 
 
+@inner_loop
+def sweeps_per_jump(chain: Rows) -> int:
+    """Return the sweeps that cost as much as a jump."""
+    return max(JUMP * len(chain.r) // cost(chain), 1)
+
+
 @jit
-def jump(V: Any, V_new: Any, step: int, unit: float, endless: bool, past: Any, normal: Any) -> None:
+def new_history(n_states: int, steps: int) -> tuple[np.ndarray, np.ndarray]:
+    """Make room for that many of the last steps, and for their equations."""
+    return np.empty((2, steps + 1, n_states)), np.empty((2, steps, steps + 1))
+
+
+@jit
+def jump(V: Any, V_new: Any, step: int, unit: float, endless: bool, history: Any) -> None:
     """Step number `step` led from V to V_new, by some `unit`s. Put the next guess into V.
 
     An `endless` model ignores a change that all states share, for that settles last.
-    For a memory of m steps, `past` is room [2, m + 1, s], and `normal` [2, m, m + 1].
     """
+    past, normal = history
     m, scale = len(past[0]) - 1, 1 / unit
     if endless:
         _remove_mean_change(V, V_new)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rlcourse.planning.fast.acceleration import JUMP, MEMORY, jump
+from rlcourse.planning.fast.acceleration import MEMORY, jump, new_history, sweeps_per_jump
 from rlcourse.planning.fast.elimination import Factors, eliminate, is_narrow
 from rlcourse.planning.fast.following import follow, room_for_chain
 from rlcourse.planning.fast.sweeps import sweep_chain, visits_in_a_row
@@ -105,8 +105,8 @@ class Solver:
     ) -> tuple[np.ndarray, bool]:
         """Step and jump. Return V, and whether this way is too slow to be worth going on with."""
         (stride, trial), V, reward = self._pace(), guess.copy(), largest(chain.r)
-        m, endless = 2 * MEMORY if self.factors else MEMORY, not largest(chain.end)
-        history = np.empty((2, m + 1, len(V))), np.empty((2, m, m + 1))
+        history = new_history(len(V), 2 * MEMORY if self.factors else MEMORY)
+        endless = not largest(chain.end)
         for step in count():
             V_new, left = self._step(chain, V, stride)
             if (size := checked_size(V_new)) > 1e13 * reward:  # rounding would hide the rewards
@@ -123,7 +123,7 @@ class Solver:
                 before = left
             if endless:
                 self._lift(V, V_new, stride)
-            jump(V, V_new, step, reward, False, *history)
+            jump(V, V_new, step, reward, False, history)
         # After good progress the obstacle may be rounding, which a fresh start is rid of.
         if largest(rest := self.residual(V_new, chain)) < reward / 1000:
             return V_new + self.solve(rest, goal, deadline - self.work.sweeps), False
@@ -142,7 +142,7 @@ class Solver:
         """Return the sweeps in a step, which cost as much as a jump, and the steps in a trial."""
         if self.factors:
             return 2, self.effort * self.unit // (self.unit + self.factors.size) + 1
-        stride = max(JUMP * len(self.chain.r) // cost(self.chain), 1)
+        stride = sweeps_per_jump(self.chain)
         stride += stride % 2  # there and back
         return stride, TRIAL * self.unit // (stride * cost(self.chain) + CALL) + 1
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from rlcourse._compiled import jit
 from rlcourse.planning.fast import dense
-from rlcourse.planning.fast.acceleration import JUMP, MEMORY, jump
+from rlcourse.planning.fast.acceleration import MEMORY, jump, new_history, sweeps_per_jump
 from rlcourse.planning.fast.measures import span_of_change
-from rlcourse.planning.rows import Index, Rows, backup, cost
+from rlcourse.planning.rows import Index, Rows, backup
 
 SWEEPS = 8  # that a round gives to a policy which may soon change
 
@@ -18,8 +18,7 @@ def rough_values(chain: Rows, gamma: float, V: Any, endless: bool, aim: float, j
     """Sweep from V until the changes span less than `aim`. Return the values, and the sweeps."""
     n, unit = len(V), 0.0
     V_new, spare = np.empty(n), np.empty(n)
-    past, normal = np.empty((2, MEMORY + 1, n)), np.empty((2, MEMORY, MEMORY + 1))
-    stride = max(JUMP * n // cost(chain), 1) if jumps else 1  # as dear as a jump
+    history, stride = new_history(n, MEMORY), sweeps_per_jump(chain) if jumps else 1
     for step in range(SWEEPS):
         source = V
         for k in range(stride):
@@ -32,7 +31,7 @@ def rough_values(chain: Rows, gamma: float, V: Any, endless: bool, aim: float, j
             break
         if jumps:
             unit = unit or left
-            jump(V, V_new, step, unit, endless, past, normal)
+            jump(V, V_new, step, unit, endless, history)
         else:
             V, V_new = V_new, V
     return V_new, (step + 1) * stride
