@@ -21,8 +21,8 @@ from rlcourse.planning.rows import Rows, advantages, cost
 from rlcourse.planning.solution import Estimate, Work
 
 SHRINK = 0.4  # a round is slow if it leaves more of the change; an evaluation leaves no more
-ORDERING, RENUMBERING = 2, 7  # what each costs, in slow rounds
-PLAIN_ROUNDS = 28  # the most that go without jumps, while V is far off
+ORDERING, RENUMBERING = 2, 7  # what each costs, in slow rounds; a `sure` round costs half
+PLAIN_ROUNDS = 28  # the most that go without jumps, while V is far off and going on does not pay
 SHARE = 0.25  # of the work so far, which the evaluation of a new policy may add to its sweeps
 
 
@@ -31,6 +31,7 @@ class Search:
 
     The last greedy sweep changed V by `delta`, which is `ratio` times what the one before did.
     `flat` says that most states have not yet heard of a reward, so no policy is worth evaluating.
+    Nor is a changing one if moves are `sure`: a greedy sweep then passes on as much.
     """
 
     def __init__(self, rows: Rows, gamma: float, work: Work, base: Any, start: Progress) -> None:
@@ -39,10 +40,12 @@ class Search:
         self.solver = Solver(rows, gamma, work, NEGLIGIBLE, start.room)
         self.orders: list[tuple[np.ndarray, np.ndarray]] = []  # of the states, and of the rows
         self.delta = start.error * (1 - gamma)
-        self.ceiling, self.scale = self.delta, largest(rows.r.take(self.policy))
+        r, ends = rows.r.take(self.policy), largest(rows.end) > 0
+        self.ceiling, self.scale = self.delta, largest(r)
+        self.plain_rounds = PLAIN_ROUNDS if ends and median(r) <= 0 else 0
+        self.sure = ends and rows.size <= len(rows.r)
         self.spent, self.flat, states = 0.0, True, np.arange(len(base), dtype="u4")
         self.to_and_fro = cycle([states, states[::-1].copy()])
-        self.plain_rounds = PLAIN_ROUNDS if largest(rows.end) else 0
         self.improve(next(self.to_and_fro))
 
     def solve(self, tol: float) -> Estimate:
@@ -54,13 +57,13 @@ class Search:
                 self.rebase()
                 tol = attainable(tol, piled_up * self.base, self.gamma)
             slow_rounds += self.ratio > SHRINK
-            if self.changed and slow_rounds >= RENUMBERING * 4 ** len(self.orders):
+            if self.changed and slow_rounds >= RENUMBERING * 4 ** len(self.orders) * (1 + self.sure):
                 self.renumber()
                 if len(self.orders) > 1:
                     self.try_policy()
             elif self.flat and slow_rounds == ORDERING:  # with sure moves, this one sweep is enough
                 self.improve(outward(self.rows, self.best_states()))
-            elif not self.flat:
+            elif not self.flat and not (self.sure and self.changed):
                 self.evaluate(tol / horizon / 2)
             self.improve(next(self.to_and_fro))
         V, A = self.base + self.V, advantages(self.rows, self.gamma, self.V, 0.0)
@@ -107,7 +110,7 @@ class Search:
         self.policy, self.work.sweeps = heading(self.rows), self.work.sweeps + 1
         self.policy[: len(actions)] = self.rows.first[: len(actions)] + actions
         self.solver.start_again(self.rows)
-        self.flat = False
+        self.flat = self.sure = False
 
     def best_states(self) -> np.ndarray:
         """Mark the states in the top tenth of V's range."""

@@ -1,8 +1,8 @@
 """Solve V = r + gamma * P V for one action per state, in bounded memory, and heeding Ctrl-C.
 
 Sweeps are quick where states mix well, and there elimination fills the memory. Where states have
-few neighbours it is the other way round. So sweeps get a trial, and after each trial that fails,
-elimination gets more effort.
+few neighbours it is the other way round. So the two take turns, with three times the effort each
+time that both have failed.
 """
 
 from itertools import count
@@ -19,8 +19,8 @@ from rlcourse.planning.rows import Rows, advantages, cost, read_only
 from rlcourse.planning.solution import Work
 
 CALL = 7_000  # what a call from Python costs, in entries of a table
-TRIAL = 25  # sweeps, after which we judge their progress
 FIRST_EFFORT, LAST_EFFORT = 40, 500_000  # of an elimination, in sweeps
+TRIAL = 5 / 8  # of that effort, after which we judge the progress of sweeps
 
 
 class Solver:
@@ -36,16 +36,17 @@ class Solver:
     def start_again(self, rows: Rows, room: Any = None) -> None:
         """Turn to another model. `room` may already hold a chain of it."""
         self.rows, self.room = rows, room or room_for_chain(rows)
-        self.effort, self.is_new = FIRST_EFFORT, True
+        self.effort = FIRST_EFFORT
+        self.factors: Factors | None = None
+        self.visits: np.ndarray | None = None
 
     def take(self, policy: np.ndarray) -> None:
         """Turn to another policy."""
         arrays, size, changed = follow(self.rows, policy, self.negligible, self.room)
-        if changed or self.is_new:
-            self.chain = Rows._make([*map(read_only, arrays), size, self.rows.in_order])
-            self.is_new, self.unit = False, cost(self.chain) + CALL  # of effort: about one sweep
-            self.factors: Factors | None = None
-            self.visits: np.ndarray | None = None
+        self.chain = Rows._make([*map(read_only, arrays), size, self.rows.in_order])
+        self.unit = cost(self.chain) + CALL  # of effort: about one sweep
+        if changed:
+            self.factors = self.visits = None
 
     def pay(self, rows: Rows) -> None:
         """Turn to other rewards, for which the factors still hold."""
@@ -67,7 +68,7 @@ class Solver:
             if attempt > 5:  # V's rounding outweighs the rewards; only elimination is safe from it
                 if self.factors and self.factors.exact:
                     return self.factors.values(self.chain.r), np.zeros(len(V))
-                self._eliminate()
+                self._take_turns()
         return V, step
 
     def residual(self, V: np.ndarray, chain: Rows | None = None) -> np.ndarray:
@@ -82,12 +83,12 @@ class Solver:
         """
         chain, V, deadline = self.chain.paying(r), r, self.work.sweeps + budget
         if not self.factors and (self.eliminates_first or is_narrow(chain)):
-            self._eliminate()
+            self._take_turns()
         while not (self.factors and self.factors.exact):
             V, stalled = self._iterate(chain, V, wanted, deadline)
             if not stalled:
                 return V
-            self._eliminate()
+            self._take_turns()
         V, self.work.sweeps = self.factors.values(r), self.work.sweeps + 1
         checked_size(V)
         return V
@@ -124,9 +125,6 @@ class Solver:
             if endless:
                 self._lift(V, V_new, stride)
             jump(V, V_new, step, reward, False, history)
-        # After good progress the obstacle may be rounding, which a fresh start is rid of.
-        if largest(rest := self.residual(V_new, chain)) < reward / 1000:
-            return V_new + self.solve(rest, goal, deadline - self.work.sweeps), False
         return V_new if left < first else guess, True
 
     def _lift(self, V: np.ndarray, V_new: np.ndarray, sweeps: int) -> None:
@@ -144,7 +142,8 @@ class Solver:
             return 2, self.effort * self.unit // (self.unit + self.factors.size) + 1
         stride = sweeps_per_jump(self.chain)
         stride += stride % 2  # there and back
-        return stride, TRIAL * self.unit // (stride * cost(self.chain) + CALL) + 1
+        trial = int(TRIAL * self.effort * self.unit)
+        return stride, trial // (stride * cost(self.chain) + CALL) + 1
 
     def _step(self, chain: Rows, V: np.ndarray, sweeps: int) -> tuple[np.ndarray, float]:
         """Return what the factors, if any, and a few sweeps make of V, and the residual."""
@@ -154,10 +153,12 @@ class Solver:
         V_new = V + self.factors.values(self.residual(V, chain)) if self.factors else V.copy()
         return V_new, sweep_chain(chain, self.gamma, V_new, self.visits, sweeps)
 
-    def _eliminate(self) -> None:
-        """Find factors, or better ones with three times the effort."""
-        self.effort *= 3 if self.factors else 1
+    def _take_turns(self) -> None:
+        """Find factors, or give up rough ones, which can be worse than none."""
         if self.effort > LAST_EFFORT:
             raise RuntimeError(f"The values did not converge in {LAST_EFFORT:,} sweeps.")
-        self.factors = eliminate(self.chain, self.gamma, self.effort * self.unit)
-        self.eliminates_first, self.work.sweeps = self.factors.exact, self.work.sweeps + 1
+        if self.factors:
+            self.factors, self.effort = None, 3 * self.effort
+        else:
+            self.factors = eliminate(self.chain, self.gamma, self.effort * self.unit)
+            self.eliminates_first, self.work.sweeps = self.factors.exact, self.work.sweeps + 1
