@@ -37,8 +37,8 @@ class Rows(NamedTuple):
         P, offsets = mdp.transition_matrix, mdp.transition_matrix.indptr
         r, end = mdp.expected_reward.ravel(), mdp.end_probability.ravel()
         if usable is None and np.count_nonzero(mdp.allowed) == len(r):
-            pairs = np.arange(len(offsets), dtype="u4")
-            columns = pairs[:: mdp.n_actions].copy(), pairs[:-1], r, end, offsets[:-1], offsets[1:]
+            first = np.arange(0, len(offsets), mdp.n_actions, dtype="u4")
+            columns = first, np.arange(len(r), dtype="u4"), r, end, offsets[:-1], offsets[1:]
         else:
             chosen = (mdp.allowed, mdp.terminal) if usable is None else (usable, may_rest)
             columns = _selected(*map(read_only, chosen), r, end, offsets)
@@ -47,8 +47,7 @@ class Rows(NamedTuple):
     @classmethod
     def made(cls, *columns: np.ndarray, in_order: bool = False) -> "Rows":
         """Give every model the same types, so that each loop is compiled once."""
-        arrays: Any = [read_only(c if c.dtype == float else _unsigned(c)) for c in columns]
-        return cls._make([*arrays, len(arrays[-1]), in_order])
+        return cls._make([*map(read_only, columns), len(columns[-1]), in_order])
 
     def paying(self, r: np.ndarray) -> "Rows":
         """Return the same moves with other rewards."""
@@ -60,13 +59,12 @@ class Rows(NamedTuple):
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
+    """Return the array as the loops take it: read-only, and unsigned if it holds indices."""
+    if array.dtype.kind == "i":
+        array = array.view(np.uint32) if array.itemsize == 4 else array.astype(np.uint32)
     if array.flags.writeable:
         (array := array.view()).setflags(write=False)
     return array
-
-
-def _unsigned(indices: np.ndarray) -> np.ndarray:
-    return indices.view("u4") if indices.itemsize == 4 else indices.astype("u4")
 
 
 @inner_loop

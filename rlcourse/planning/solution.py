@@ -64,7 +64,12 @@ def noise(mdp: FiniteMDP, V: np.ndarray, gamma: float = 1.0) -> np.ndarray:
     It is lost again at every step, so it must be smaller the further we look ahead.
     """
     share = 1 - gamma or 1.0
-    return np.maximum(ROUNDING * share * np.abs(V), ROUNDING * max(share, 0.01) * reward_scale(mdp))
+    return _in_proportion(V, ROUNDING * share, ROUNDING * max(share, 0.01) * reward_scale(mdp))
+
+
+@jit
+def _in_proportion(V: np.ndarray, share: float, least: float) -> np.ndarray:
+    return np.maximum(share * np.abs(V), least)
 
 
 def complete(mdp: FiniteMDP, rows: Rows, gamma: float, found: Estimate, work: Work) -> Solution:

@@ -38,11 +38,11 @@ class Progress(NamedTuple):
 
 def solve(rows: Rows, gamma: float, tol: float, work: Work) -> Progress:
     """Make rounds until V is within tol of V* or out of digits, or until they prove slow."""
-    endless, first = not largest(rows.end), _first_sweep(rows, gamma, 0.0)
-    if not endless and -np.inf < (start := median(first[2]) / (1 - gamma)) < 0:
-        # Start as if the usual cost were paid for ever, so that word of an end is good news.
-        first, work.sweeps = _first_sweep(rows, gamma, start), work.sweeps + 1
-    sweeps, V_before, *fields = _rounds(rows, gamma, tol, endless, first)
+    endless, start = not largest(rows.end), 0.0
+    if not endless:  # as if the usual cost were paid for ever, so that word of an end is good news
+        usual = median(_first_sweep(rows, gamma, 0.0)[2]) / (1 - gamma)
+        start, work.sweeps = usual if -np.inf < usual < 0 else 0.0, work.sweeps + 1
+    sweeps, V_before, *fields = _rounds(rows, gamma, tol, endless, start)
     found, work.sweeps = Progress(*fields), work.sweeps + sweeps
     if endless and not found.is_settled:  # the middle of a wide spread would be a poor guess
         return found._replace(level=median(found.V - V_before) * gamma / (1 - gamma))
@@ -50,11 +50,11 @@ def solve(rows: Rows, gamma: float, tol: float, work: Work) -> Progress:
 
 
 @jit
-def _rounds(rows: Rows, gamma: float, tol: float, endless: bool, first: Any) -> Any:
-    policy, V, V_new = first
+def _rounds(rows: Rows, gamma: float, tol: float, endless: bool, start: float) -> Any:
+    policy, V, V_new = _first_sweep(rows, gamma, start)
     n, horizon, room, lead = len(V), gamma / (1 - gamma), room_for_chain(rows), np.zeros(len(V))
     spread, middle = span_of_change(V, V_new, endless)
-    changed, sweeps, slow_rounds = n, 1, int(is_flat(V_new, V[0]))
+    changed, sweeps, slow_rounds = n, 1, int(is_flat(V_new, start))
     while True:
         rounding = EPS * largest(V_new)
         error = (spread / 2 + rounding) * horizon
