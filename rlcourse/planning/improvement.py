@@ -37,7 +37,9 @@ def rounds_from(
         work.sweeps, work.rounds = work.sweeps + 2, work.rounds + 1
         reward, no_choice = largest(solver.chain.r), len(A) == len(V)
         is_exact = no_choice or EPS * largest(V) <= 2 * reward
-        if (guesses := guesses + (not is_exact)) > MAX_GUESSES:
+        # A better policy can be rid of a vast loss, but would only add to a vast gain.
+        guesses += not is_exact
+        if guesses > MAX_GUESSES or (not is_exact and EPS * V.max() > 2 * largest(rows.r)):
             raise OverflowError(TOO_LONG)
         tried = tried | {hash(policy.tobytes())} if is_exact else set()
         # Only a real gain changes the action; swapping tied actions could go on for ever.

@@ -44,7 +44,8 @@ class Search:
         self.ceiling, self.scale = self.delta, largest(r)
         self.plain_rounds = PLAIN_ROUNDS if ends and median(r) <= 0 else 0
         self.sure = ends and rows.size <= len(rows.r)
-        self.spent, self.flat, states = 0.0, True, np.arange(len(base), dtype="u4")
+        self.spent, self.reward_rounding, self.flat = 0.0, 0.0, True
+        states = np.arange(len(base), dtype="u4")
         self.to_and_fro = cycle([states, states[::-1].copy()])
         self.improve(next(self.to_and_fro))
 
@@ -53,7 +54,7 @@ class Search:
         horizon, slow_rounds = self.gamma / (1 - self.gamma), 0
         piled_up = 500 + min(len(self.V), horizon)  # roundings, along a path swept in place
         while np.inf > (error := (self.delta + self.rounding) * horizon) > tol:
-            if self.delta < piled_up * self.rounding:
+            if self.delta < max(piled_up * self.rounding, horizon * self.reward_rounding):
                 self.rebase()
                 tol = attainable(tol, piled_up * self.base, self.gamma)
             slow_rounds += self.ratio > SHRINK
@@ -76,6 +77,8 @@ class Search:
         """Move V towards the policy's values."""
         solver, began = self.solver, self.work.sweeps
         solver.take(self.policy)
+        # Round a loop this adds up for ever, and can make either of two tied loops look better.
+        self.reward_rounding = EPS * largest(solver.chain.r)
         price = cost(solver.chain) / cost(self.rows)  # of one of its sweeps, in greedy sweeps
         # Far off, a jump that overshot would make loops look better than the way to an end.
         far_off = self.changed and self.delta > self.scale and not solver.eliminates_first
@@ -127,4 +130,5 @@ class Search:
         self.rows = self.rows.paying(advantages(self.rows, self.gamma, self.V, 0.0))
         self.solver.pay(self.rows)
         self.base, self.V = self.base + self.V, np.zeros(len(self.V))
-        self.rounding, self.work.sweeps = 0.0, self.work.sweeps + 1
+        self.rounding = self.reward_rounding = 0.0
+        self.work.sweeps += 1
