@@ -10,7 +10,7 @@ from rlcourse.model import FiniteMDP
 from rlcourse.planning.fast.linear import Solver
 from rlcourse.planning.rounding import EPS, TOO_LONG, largest
 from rlcourse.planning.rows import Rows, advantages, best_rows
-from rlcourse.planning.solution import Work, noise
+from rlcourse.planning.solution import ROUNDING, Work, noise
 
 MAX_GUESSES = 50  # rounds that may pass among policies whose episodes all but never end
 
@@ -22,6 +22,7 @@ class Round(NamedTuple):
     policy: np.ndarray  # [s]: the rows of the improved policy
     is_last: bool
     is_exact: bool  # or else V dwarfs the rewards, and the improvement is a guess
+    gains_vastly: bool  # so that every better policy's V will dwarf them too
 
 
 def rounds_from(
@@ -37,16 +38,21 @@ def rounds_from(
         work.sweeps, work.rounds = work.sweeps + 2, work.rounds + 1
         reward, no_choice = largest(solver.chain.r), len(A) == len(V)
         is_exact = no_choice or EPS * largest(V) <= 2 * reward
-        # A better policy can be rid of a vast loss, but would only add to a vast gain.
-        guesses += not is_exact
-        if guesses > MAX_GUESSES or (not is_exact and EPS * V.max() > 2 * largest(rows.r)):
+        if (guesses := guesses + (not is_exact)) > MAX_GUESSES:
             raise OverflowError(TOO_LONG)
         tried = tried | {hash(policy.tobytes())} if is_exact else set()
         # Only a real gain changes the action; swapping tied actions could go on for ever.
         slack = noise(mdp, V if gamma < 1 else _at_stake(solver.chain, V, reward / 100), gamma)
         best = best_rows(rows, A)
         policy = np.where(A[best] - A[policy] > slack + EPS**2 * largest(V), best, policy)
-        yield Round(V + last_digits, A, slack, policy, hash(policy.tobytes()) in tried, is_exact)
+        is_last, vast = hash(policy.tobytes()) in tried, not is_exact and _gains_vastly(solver, V)
+        yield Round(V + last_digits, A, slack, policy, is_last, is_exact, vast)
+
+
+def _gains_vastly(solver: Solver, V: np.ndarray) -> bool:
+    """Say whether a value dwarfs all rewards, and is more than the rounding of their sum."""
+    turnover = solver.solve(np.abs(solver.chain.r), 0.0)
+    return bool(np.any(np.maximum(2 * largest(solver.rows.r) / EPS, ROUNDING * turnover) < V))
 
 
 @jit

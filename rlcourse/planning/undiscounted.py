@@ -40,7 +40,8 @@ class Undiscounted:
     def solve(self, V_guess: np.ndarray, work: Work) -> Solution:
         """Return the exact solution. A good guess only saves rounds."""
         mdp, first_policy = self.mdp, self._finishing_policy(V_guess)
-        V, sure, optimal = _improve(mdp, first_policy, self.safe, self.may_rest | self.lost, work)
+        may_rest = self.may_rest | self.lost
+        V, sure, optimal = _improve(mdp, first_policy, self.safe, may_rest, work, is_finite=True)
         V[self.lost] = -np.inf
         self._refuse_cancelling(-noise(mdp, V) > V)
         Q = q_from_v(mdp, V, gamma=1)
@@ -81,11 +82,17 @@ def _best_actions(mdp: FiniteMDP, Q: np.ndarray, slack: np.ndarray) -> np.ndarra
 
 
 def _improve(
-    mdp: FiniteMDP, policy: np.ndarray, usable: np.ndarray, may_rest: np.ndarray, work: Work
+    mdp: FiniteMDP,
+    policy: np.ndarray,
+    usable: np.ndarray,
+    may_rest: np.ndarray,
+    work: Work,
+    is_finite: bool = False,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Run policy iteration from a policy that is sure to end, with resting as one more action.
 
-    Return V, a policy that collects it, and the best actions.
+    Return V, a policy that collects it, and the best actions. Unless V* `is_finite`, a vast gain
+    may yet turn out to be an endless one.
     """
     rows, states = Rows.of(mdp, usable, may_rest), np.arange(mdp.n_states)
     last, actions = rows.first[1:] - 1, rows.source.astype(int) % mdp.n_actions
@@ -97,6 +104,8 @@ def _improve(
             A = np.full(usable.shape, -np.inf)
             A[usable] = done.A[actions != REST]
             return done.V, actions[done.policy], _best_actions(mdp, A, done.slack)
+        if done.gains_vastly and is_finite:
+            raise OverflowError(TOO_LONG)
         # An improvement gives up a sure end only for a loop that gains on every lap.
         if (loop := (chain := chain_of(mdp, actions[done.policy])).recurrent_classes()).max() >= 0:
             break

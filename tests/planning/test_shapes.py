@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from fractions import Fraction
+from itertools import count
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from benchmarks import catalogue, everyday, families, games, operations, sciences
+from benchmarks.building import from_columns
 from rlcourse import FiniteMDP, planning, worlds
 from rlcourse.planning import chains
 from rlcourse.planning.fast import elimination, in_place, linear
@@ -321,3 +323,52 @@ def test_rough_factors_are_not_taken_for_exact_ones():
 def test_the_level_of_an_endless_model_is_found_without_elimination(family, monkeypatch):
     monkeypatch.setattr(linear, "eliminate", lambda *_: pytest.fail("The sweeps stalled."))
     assert planning.value_iteration(family(27_000), gamma=0.999999).sweeps < 1000
+
+
+def limit_calls(monkeypatch, owner, name, most):
+    """Fail, and do not hang, if a function is called more often than that."""
+    function, calls = getattr(owner, name), count()
+
+    def limited(*args):
+        assert next(calls) < most, f"{name} was called too often."
+        return function(*args)
+
+    monkeypatch.setattr(owner, name, limited)
+
+
+@both
+@pytest.mark.parametrize("gamma", [0.9999, 0.999999, 1 - 1e-9])
+@pytest.mark.parametrize("seed", range(3))
+def test_loops_that_only_rounding_tells_apart_end_the_search(plan, gamma, seed, monkeypatch):
+    # Rewards that are all shaping make every policy worth -phi (Ng, Harada and Russell, 1999).
+    rng, s = np.random.default_rng(seed), np.arange(2000)[:, np.newaxis, np.newaxis]
+    s_next, phi = (s + rng.choice([-40, -1, 1, 40], (2000, 2, 1))) % 2000, rng.random(2000)
+    mdp = from_columns(s_next, 1.0, gamma * phi[s_next] - phi[s])
+    limit_calls(monkeypatch, in_place.Search, "improve", 500)
+    assert_allclose(plan(mdp, gamma=gamma).V, -phi, rtol=0, atol=1e-9 + 1e-15 / (1 - gamma))
+
+
+def test_sure_moves_are_evaluated_only_once_the_policy_stands(monkeypatch):
+    rng = np.random.default_rng(0)
+    s_next, price = rng.integers(20_000, size=(20_000, 5, 1)), rng.uniform(1, 9, (20_000, 5, 1))
+    mdp = from_columns(s_next, 1.0, -price, s_next == 0)
+    limit_calls(monkeypatch, in_place.Search, "evaluate", 2)
+    V = planning.value_iteration(mdp, gamma=0.95).V
+    assert_allclose(V, planning.value_iteration(mdp, gamma=0.95, order="two_array").V, atol=2e-9)
+
+
+def test_sweeps_get_another_turn_when_rough_factors_do_harm(monkeypatch):
+    mdp = everyday.bedtime(192_000)
+    limit_calls(monkeypatch, linear, "eliminate", 1)
+    V = planning.evaluate_policy(mdp, mdp.allowed / 3, gamma=0.998)
+    assert_allclose(planning.q_from_v(mdp, V, gamma=0.998).mean(axis=1), V, rtol=0, atol=1e-11)
+
+
+def test_a_vast_gain_is_refused_at_first_sight(monkeypatch):
+    # Every rung pays, and the end is only at the top of a ladder that mostly slips.
+    rung, _, up = np.ix_(np.arange(60), np.arange(2), np.arange(2))
+    s_next, p = (rung + 2 * up - 1).clip(0, 59), np.array([[0.8, 0.2], [0.75, 0.25]])
+    mdp = from_columns(s_next, p, 1.0, (rung == 59) & (up == 1))
+    limit_calls(monkeypatch, linear.Solver, "evaluate", 2)  # the first looks for endless gains
+    with pytest.raises(OverflowError, match="Use a smaller gamma"):
+        planning.value_iteration(mdp, gamma=1)

@@ -156,7 +156,7 @@ class Solver:
     def _take_turns(self) -> None:
         """Find factors, or give up rough ones, which can be worse than none."""
         if self.effort > LAST_EFFORT:
-            raise RuntimeError(f"The values did not converge in {LAST_EFFORT:,} sweeps.")
+            raise RuntimeError(f"{LAST_EFFORT:,} sweeps left V unsettled. Use a smaller gamma.")
         if self.factors:
             self.factors, self.effort = None, 3 * self.effort
         else:
