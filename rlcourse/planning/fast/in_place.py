@@ -31,7 +31,7 @@ class Search:
 
     The last greedy sweep changed V by `delta`, which is `ratio` times what the one before did.
     `flat` says that most states have not yet heard of a reward, so no policy is worth evaluating.
-    Nor is a changing one if moves are `sure`: a greedy sweep then passes on as much.
+    Nor is a changing one on the way to an end by `sure` moves, where greedy sweeps do as well.
     """
 
     def __init__(self, rows: Rows, gamma: float, work: Work, base: Any, start: Progress) -> None:
@@ -58,7 +58,8 @@ class Search:
                 self.rebase()
                 tol = attainable(tol, piled_up * self.base, self.gamma)
             slow_rounds += self.ratio > SHRINK
-            if self.changed and slow_rounds >= RENUMBERING * 4 ** len(self.orders) * (1 + self.sure):
+            patience = RENUMBERING * (2 if self.sure else 4 ** len(self.orders))
+            if self.changed and slow_rounds >= patience:
                 self.renumber()
                 if len(self.orders) > 1:
                     self.try_policy()
@@ -77,7 +78,7 @@ class Search:
         """Move V towards the policy's values."""
         solver, began = self.solver, self.work.sweeps
         solver.take(self.policy)
-        # Round a loop this adds up for ever, and can make either of two tied loops look better.
+        # On a loop this adds up for ever, and can make either of two tied loops look better.
         self.reward_rounding = EPS * largest(solver.chain.r)
         price = cost(solver.chain) / cost(self.rows)  # of one of its sweeps, in greedy sweeps
         # Far off, a jump that overshot would make loops look better than the way to an end.
