@@ -22,13 +22,21 @@ class Round(NamedTuple):
     policy: np.ndarray  # [s]: the rows of the improved policy
     is_last: bool
     is_exact: bool  # or else V dwarfs the rewards, and the improvement is a guess
-    gains_vastly: bool  # so that every better policy's V will dwarf them too
 
 
 def rounds_from(
-    mdp: FiniteMDP, rows: Rows, gamma: float, policy: np.ndarray, V: np.ndarray, work: Work
+    mdp: FiniteMDP,
+    rows: Rows,
+    gamma: float,
+    policy: np.ndarray,
+    V: np.ndarray,
+    work: Work,
+    refuse_vast_gain: bool = False,
 ) -> Iterator[Round]:
-    """Yield one round after another. The first V is a guess, which only saves time."""
+    """Yield one round after another. The first V is a guess, which only saves time.
+
+    Better policies only add to a vast gain, so it can be refused unless it may prove endless.
+    """
     tried: set[int] = set()
     guesses, solver = 0, Solver(rows, gamma, work)
     while True:
@@ -40,13 +48,14 @@ def rounds_from(
         is_exact = no_choice or EPS * largest(V) <= 2 * reward
         if (guesses := guesses + (not is_exact)) > MAX_GUESSES:
             raise OverflowError(TOO_LONG)
+        if refuse_vast_gain and not is_exact and _gains_vastly(solver, V):
+            raise OverflowError(TOO_LONG)
         tried = tried | {hash(policy.tobytes())} if is_exact else set()
         # Only a real gain changes the action; swapping tied actions could go on for ever.
         slack = noise(mdp, V if gamma < 1 else _at_stake(solver.chain, V, reward / 100), gamma)
         best = best_rows(rows, A)
         policy = np.where(A[best] - A[policy] > slack + EPS**2 * largest(V), best, policy)
-        is_last, vast = hash(policy.tobytes()) in tried, not is_exact and _gains_vastly(solver, V)
-        yield Round(V + last_digits, A, slack, policy, is_last, is_exact, vast)
+        yield Round(V + last_digits, A, slack, policy, hash(policy.tobytes()) in tried, is_exact)
 
 
 def _gains_vastly(solver: Solver, V: np.ndarray) -> bool:

@@ -99,13 +99,11 @@ def _improve(
     actions[last[may_rest]] = REST
     chosen = rows.first[:-1] + usable.cumsum(axis=1)[states, policy] - 1
     chosen = np.where(policy == REST, last, chosen).astype("u4")
-    for done in rounds_from(mdp, rows, 1.0, chosen, np.zeros(len(chosen)), work):
+    for done in rounds_from(mdp, rows, 1.0, chosen, np.zeros(len(chosen)), work, is_finite):
         if done.is_last:
             A = np.full(usable.shape, -np.inf)
             A[usable] = done.A[actions != REST]
             return done.V, actions[done.policy], _best_actions(mdp, A, done.slack)
-        if done.gains_vastly and is_finite:
-            raise OverflowError(TOO_LONG)
         # An improvement gives up a sure end only for a loop that gains on every lap.
         if (loop := (chain := chain_of(mdp, actions[done.policy])).recurrent_classes()).max() >= 0:
             break
