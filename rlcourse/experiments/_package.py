@@ -16,7 +16,7 @@ from rlcourse.experiments._source import tree_text
 
 SHIPPED = Path(__file__).with_name("shipped.json")
 COMPUTING = ["car", "deep", "model", "planning", "tabular", "worlds", "probes.py", "schedules.py"]
-COMPUTING += ["_policies.py", "experiments/scoring.py"]
+COMPUTING += ["planning/fast", "_policies.py", "experiments/scoring.py"]
 IMPORTED_AT = time.time()
 
 

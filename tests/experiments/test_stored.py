@@ -324,3 +324,9 @@ def test_a_worker_can_read_a_cells_source(cell):
     code = "import inspect\ndef learner(seed):\n    return len(inspect.getsource(learner))"
     learner = cell(code)["learner"]
     assert first(learner, workers=2) == len(inspect.getsource(learner))
+
+
+def test_no_folder_within_the_computing_ones_is_overlooked():
+    folders = [_package.PACKAGE / name for name in _package.COMPUTING]
+    assert {path.parent for folder in folders for path in folder.rglob("__init__.py")} <= {*folders}
+    assert "rlcourse/planning/fast/route.py" in _package.digests()
